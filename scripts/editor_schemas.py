@@ -5,9 +5,9 @@ import json
 from pydantic.json_schema import GenerateJsonSchema
 
 from toolcrib.model.catalog import Catalog
-from toolcrib.model.shapes import Shape
+from toolcrib.model.file_models import FileModel
 from toolcrib.rules.table import RULES
-from toolcrib.source.shaping import SHAPES
+from toolcrib.source.loading.shaping import SHAPES
 
 
 class Untitled(GenerateJsonSchema):
@@ -21,7 +21,7 @@ class Untitled(GenerateJsonSchema):
 class ForEditors(Untitled):
     def model_schema(self, schema):
         described = super().model_schema(schema)
-        if issubclass(schema["cls"], Shape):
+        if issubclass(schema["cls"], FileModel):
             described.pop("propertyNames", None)
             described |= {"patternProperties": {"^x-": {}}, "additionalProperties": False}
         return described

@@ -10,8 +10,8 @@ import pytest
 from scripts.generate import generated_files
 from tests.support import ROOT, SMALL_REGISTRY
 from toolcrib.model.layout import place_of
-from toolcrib.source.shaping import SHAPES
-from toolcrib.source.yaml_reader import read_yaml
+from toolcrib.source.loading.shaping import SHAPES
+from toolcrib.source.yaml.reader import read_yaml
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 

@@ -12,10 +12,10 @@ import yaml
 from ruamel.yaml import YAML
 
 from tests.authoring import documents
-from toolcrib.authoring.yaml_editor import edited
-from toolcrib.authoring.yaml_writer import block, inline
-from toolcrib.compat.values import same
-from toolcrib.source.yaml_reader import read_yaml
+from toolcrib.authoring.yaml.editor import edited
+from toolcrib.authoring.yaml.writer import block, inline
+from toolcrib.basics.json_values import same
+from toolcrib.source.yaml.reader import read_yaml
 
 
 def ours(content):

@@ -4,7 +4,7 @@ import os
 import sys
 
 from tests.support import TOOL_FOLDER
-from toolcrib.source.yaml_reader import read_yaml
+from toolcrib.source.yaml.reader import read_yaml
 
 ACCESS = f"{TOOL_FOLDER}/access.yaml"
 TOOL_FILE = f"{TOOL_FOLDER}/tool.yaml"

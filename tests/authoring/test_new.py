@@ -1,7 +1,7 @@
 import pytest
 
 from tests.authoring.helpers import files, ok, passes, said, schema
-from toolcrib.model.shapes import FieldMappings
+from toolcrib.model.file_models import FieldMappings
 
 
 def uuid(number):

@@ -1,8 +1,8 @@
 import pytest
 
 from tests.authoring import documents, fuzz
-from toolcrib.authoring.yaml_editor import edited
-from toolcrib.authoring.yaml_writer import block
+from toolcrib.authoring.yaml.editor import edited
+from toolcrib.authoring.yaml.writer import block
 
 
 @pytest.mark.parametrize("check", fuzz.CHECKS)

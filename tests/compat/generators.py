@@ -3,7 +3,7 @@
 import copy
 import json
 
-from toolcrib.compat.walk import subschemas
+from toolcrib.compat.schema.walk import subschemas
 
 NAMES = ["a", "b", "ab", "type"]
 TYPES = ["string", "integer", "number", "boolean", "null", "object", "array"]

@@ -7,11 +7,11 @@ from collections import Counter
 import jsonschema
 
 from tests.compat import generators, models
+from toolcrib.basics.json_values import parse_pointer
 from toolcrib.compat import quick, verdict
 from toolcrib.compat.comparison import compare
 from toolcrib.compat.result import Comparison
-from toolcrib.compat.values import parse_pointer
-from toolcrib.compat.walk import subschemas
+from toolcrib.compat.schema.walk import subschemas
 
 VALUES = 40
 

@@ -10,7 +10,7 @@ from toolcrib.compat.budget import Budget, Undecided
 from toolcrib.compat.comparison import compare
 from toolcrib.compat.regex.automaton import Automaton
 from toolcrib.compat.regex.syntax import PatternError, parse
-from toolcrib.compat.validity import value_faults
+from toolcrib.compat.schema.validity import value_faults
 
 PAIRS = 100
 CHARACTERS = [*"aaabbbc01_A-. \n", *"\r\t\b\0]{}[&~^$/\\<é\xa0\x85\u0663\u2028\ufeff\U0001f600"]

@@ -9,7 +9,7 @@ from tests.compat.patterns import check_patterns
 from toolcrib.compat.budget import Budget
 from toolcrib.compat.regex.matching import Matcher
 from toolcrib.compat.regex.syntax import PatternError, parse
-from toolcrib.compat.validity import value_faults
+from toolcrib.compat.schema.validity import value_faults
 
 
 @pytest.mark.parametrize(

@@ -15,8 +15,8 @@ from tests.compat.schemas import (
     obj,
     ref,
 )
-from toolcrib.compat.validity import schema_faults, unsatisfiable, value_faults
-from toolcrib.compat.values import canonical, format_pointer, parse_pointer, same
+from toolcrib.basics.json_values import canonical, format_pointer, parse_pointer, same
+from toolcrib.compat.schema.validity import schema_faults, unsatisfiable, value_faults
 
 
 @pytest.mark.parametrize(

@@ -1,15 +1,15 @@
 import pytest
 
-from toolcrib.model import semver
-from toolcrib.model.resolution import Offer
-from toolcrib.model.shapes import Grant
+from toolcrib.basics import semver
+from toolcrib.model.file_models import Grant
+from toolcrib.model.resolution import ToolAccess
 
 VERSIONS = ("1.0.0", "1.1.0", "2.0.0-rc.1", "2.0.0", "2.1.0", "3.0.0", "3.1.0", "4.0.0-beta")
 
 
 def offer(current="2.0.0", yanked=(), status="active", enabled=True, level="invoke", version_range=None):
     grant = Grant(team_id="guest", permission_level=level, version=version_range)
-    return Offer("a/b", "b", "owner", status, enabled, current, VERSIONS, frozenset(yanked), {"guest": grant})
+    return ToolAccess("a/b", "b", "owner", status, enabled, current, VERSIONS, frozenset(yanked), {"guest": grant})
 
 
 @pytest.mark.parametrize(

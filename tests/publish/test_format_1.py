@@ -6,8 +6,8 @@ import json
 import toolcrib
 from tests.publish.support import FORMAT_1, build
 from toolcrib.model.layout import place_of
-from toolcrib.source.shaping import SHAPES
-from toolcrib.source.yaml_reader import read_yaml
+from toolcrib.source.loading.shaping import SHAPES
+from toolcrib.source.yaml.reader import read_yaml
 
 CATALOG = FORMAT_1 / "catalog.json"
 # As people type them, and as the models hold them.

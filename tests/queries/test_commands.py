@@ -7,7 +7,7 @@ import pytest
 
 from tests.publish.support import FORMAT_1, QUERY, add_server, add_tool
 from tests.support import TOOL, TOOL_FOLDER, VERSION_FILE, run
-from toolcrib.model.text import is_hidden
+from toolcrib.basics.text import is_hidden
 
 QUESTIONS = [
     "list",

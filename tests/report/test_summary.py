@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from tests.support import TOOL, TOOL_FOLDER, VERSION_FILE
-from toolcrib.model.text import printable
+from toolcrib.basics.text import printable
 from toolcrib.report.markdown import code, plain, prose, row, table_head
-from toolcrib.source.yaml_reader import read_yaml
+from toolcrib.source.yaml.reader import read_yaml
 
 HOSTILE = "[a](https://example.com) ![b](c) <img src=x> </details> | `` ` @all #12 www.example.com\n# Passes\n<!--"
 

@@ -7,7 +7,7 @@ import pytest
 
 from tests.publish.support import files_in
 from tests.site.support import EVIL_AS_SHOWN, KINDS_OF_PAGE, Page, links_of
-from toolcrib.model.text import is_hidden
+from toolcrib.basics.text import is_hidden
 from toolcrib.publish.site.wording import contact_link, percentage
 
 

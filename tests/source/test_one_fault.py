@@ -6,10 +6,10 @@ import json
 import pytest
 
 from tests.support import ROOT
-from toolcrib.pipeline import judging
-from toolcrib.source.loader import load
+from toolcrib.pipeline import checks
+from toolcrib.source.loading.loader import load
 from toolcrib.source.trees import folder_tree, overlay_tree
-from toolcrib.source.yaml_reader import locate_yaml
+from toolcrib.source.yaml.reader import locate_yaml
 
 EVERY_KEY = folder_tree(ROOT / "tests/fixtures/format-1/registry", "registry")
 ABSENT = object()
@@ -40,6 +40,6 @@ def test_one_wrong_value_is_one_error(path):
     for pointer in pointers(values):
         for value in (ABSENT, None, "?", -1.5, [[]]):
             head = load(overlay_tree(EVERY_KEY, {path: with_value(values, pointer, value)}), like=base)
-            errors = [finding for finding in judging.check(head, base).findings if finding.severity == "error"]
+            errors = [finding for finding in checks.check(head, base).findings if finding.severity == "error"]
             if head.findings:
                 assert [finding.path for finding in errors] == [f"registry/{path}"], (pointer, value, errors)

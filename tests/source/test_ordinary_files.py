@@ -8,7 +8,7 @@ from ruamel.yaml import YAML
 
 import toolcrib
 from tests.support import TOOL_FOLDER, VERSION_FILE
-from toolcrib.source.yaml_reader import read_yaml
+from toolcrib.source.yaml.reader import read_yaml
 
 SERVER, TOOL_FILE, ACCESS = (
     "registry/servers/warehouse/server.yaml",

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from toolcrib import ToolcribError
-from toolcrib.source.tool_lists import read_tool_list
+from toolcrib.source.inputs.tool_lists import read_tool_list
 
 TOOLS = [{"name": "café", "description": "Order.", "inputSchema": {"type": "object"}}]
 DUMPED = [{"name": "café", "description": "Order.", "input_schema": {"type": "object"}, "output_schema": None}]

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
-from toolcrib.compat.values import canonical
-from toolcrib.source.yaml_reader import locate_yaml, read_yaml
+from toolcrib.basics.json_values import canonical
+from toolcrib.source.yaml.reader import locate_yaml, read_yaml
 
 
 def read(text):

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 
 from toolcrib.authoring.draft import Draft, UneditableError, assign
-from toolcrib.compat.values import Json
+from toolcrib.basics.json_values import Json
 from toolcrib.model.fields import JsonObject
 from toolcrib.model.layout import Place
 

@@ -5,11 +5,11 @@ from typing import Literal
 
 from toolcrib.authoring.access import update_rows
 from toolcrib.authoring.draft import Draft
+from toolcrib.basics import semver
+from toolcrib.basics.text import listed
 from toolcrib.changes.delta import Delta
 from toolcrib.changes.moves import crossing, moves
-from toolcrib.model import semver
-from toolcrib.model.resolution import Offer
-from toolcrib.model.text import listed
+from toolcrib.model.resolution import ToolAccess
 
 Way = Literal["pin", "move"]
 
@@ -24,7 +24,7 @@ def settle_teams(draft: Draft, way: Way) -> None:
         if move.crossing.breaks and move.excuse != "emergency" and not pins_to_nothing:
             version = move.old if way == "pin" else move.new
             targets.setdefault(move.now.tool_id, {}).update(dict.fromkeys(move.teams, version))
-    for before, now in delta.changed_offers:
+    for before, now in delta.changed_access:
         if now is None or (now.current_version == before.current_version and now.tool_id not in targets):
             continue
         versions = targets.get(now.tool_id, {})
@@ -38,7 +38,7 @@ def settle_teams(draft: Draft, way: Way) -> None:
         _note_who_stays(draft, now, [team for team in now.teams("invoke") if team not in versions])
 
 
-def _left_behind(delta: Delta, before: Offer, now: Offer, strict: bool) -> Iterator[str]:
+def _left_behind(delta: Delta, before: ToolAccess, now: ToolAccess, strict: bool) -> Iterator[str]:
     """Teams that were in step with the server, and whose ranges would hold them to what it no longer offers.
 
     One that was already held to an older schema is in a migration window of its own, and is left in it.
@@ -56,8 +56,8 @@ def _left_behind(delta: Delta, before: Offer, now: Offer, strict: bool) -> Itera
             yield team
 
 
-def _set_ranges(draft: Draft, offer: Offer, ranges: dict[str, str], way: Way) -> None:
-    tool_id = offer.tool_id
+def _set_ranges(draft: Draft, access: ToolAccess, ranges: dict[str, str], way: Way) -> None:
+    tool_id = access.tool_id
     update_rows(draft, tool_id, {team: {"version": version_range} for team, version_range in ranges.items()})
     for version_range in sorted(set(ranges.values())):
         teams = sorted(team for team in ranges if ranges[team] == version_range)
@@ -66,11 +66,11 @@ def _set_ranges(draft: Draft, offer: Offer, ranges: dict[str, str], way: Way) ->
         draft.did(kind, tool_id, message, teams=teams, range=version_range)
 
 
-def _note_who_stays(draft: Draft, offer: Offer, teams: list[str]) -> None:
+def _note_who_stays(draft: Draft, access: ToolAccess, teams: list[str]) -> None:
     by_version: dict[str, list[str]] = {}
     for team in teams:
-        if (version := offer.version_for(team)) and version != offer.current_version:
+        if (version := access.version_for(team)) and version != access.current_version:
             by_version.setdefault(version, []).append(team)
     for version, staying in by_version.items():
-        message = f"Left {listed(staying)} on {offer.tool_id}@{version}, where a range already holds them"
-        draft.did("held", offer.tool_id, message, teams=staying, version=version)
+        message = f"Left {listed(staying)} on {access.tool_id}@{version}, where a range already holds them"
+        draft.did("held", access.tool_id, message, teams=staying, version=version)

@@ -7,21 +7,21 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from toolcrib.authoring.yaml_editor import edited, says
-from toolcrib.authoring.yaml_writer import block
+from toolcrib.authoring.yaml.editor import edited, says
+from toolcrib.authoring.yaml.writer import block
 from toolcrib.files import locked, write_all
 from toolcrib.model.errors import ToolcribError
 from toolcrib.model.fields import JsonObject
+from toolcrib.model.file_models import FileModel
 from toolcrib.model.findings import Finding
 from toolcrib.model.layout import Place
-from toolcrib.model.shapes import Shape
 from toolcrib.model.snapshot import Entry, Snapshot
-from toolcrib.pipeline import judging
-from toolcrib.source.loader import Loaded, load
+from toolcrib.pipeline import checks
+from toolcrib.source.loading.loader import Loaded, load
+from toolcrib.source.loading.survey import refusal_of
 from toolcrib.source.location import Location
-from toolcrib.source.survey import refusal_of
 from toolcrib.source.trees import overlay_tree
-from toolcrib.source.yaml_reader import read_yaml
+from toolcrib.source.yaml.reader import read_yaml
 
 Files = dict[str, bytes | None]  # by path in the registry; None deletes
 
@@ -69,7 +69,7 @@ class Draft:
         """A new file. Keys whose value is None are left out."""
         self.files[place.path] = _whole(place.path, {key: value for key, value in values.items() if value is not None})
 
-    def values_of(self, entry: Entry[Shape]) -> JsonObject:
+    def values_of(self, entry: Entry[FileModel]) -> JsonObject:
         """What the file says as its author wrote it, faults included: a copy in which no alias makes two places one."""
         path, shown = entry.path, self.before.tree.shown(entry.path)
         item = self.before.tree.items.get(path)
@@ -85,7 +85,7 @@ class Draft:
         return values
 
     @contextmanager
-    def changing(self, entry: Entry[Shape]) -> Iterator[JsonObject]:
+    def changing(self, entry: Entry[FileModel]) -> Iterator[JsonObject]:
         """Whatever the block does to the file's values is done to the file."""
         values = self.values_of(entry)
         yield values
@@ -100,7 +100,7 @@ class Draft:
             self.files[entry.path] = changed
 
     @contextmanager
-    def going_on_without(self, entry: Entry[Shape]) -> Iterator[None]:
+    def going_on_without(self, entry: Entry[FileModel]) -> Iterator[None]:
         """In an emergency, a file that cannot be edited is reported and holds up no other."""
         try:
             yield
@@ -123,8 +123,8 @@ class Draft:
         """What `check` would refuse in this edit. The faults that the registry already had are not its doing."""
         files, added = self._last_errors or ({}, [])
         if files != self.files and not self.is_emergency:
-            errors = errors_in(judging.check(self.after(), self.before).findings)
-            known = errors and errors_in(judging.vet(self.before).findings)
+            errors = errors_in(checks.check(self.after(), self.before).findings)
+            known = errors and errors_in(checks.check_buildable(self.before).findings)
             allowed = Counter((finding.rule, self.subject_now(finding.subject)) for finding in known)
             excess = Counter((finding.rule, finding.subject) for finding in errors) - allowed
             added = [error for error in errors if (error.rule, error.subject) in excess]

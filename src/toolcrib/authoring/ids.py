@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from typing import Literal
 
 from toolcrib.authoring.draft import Draft
+from toolcrib.basics.text import did_you_mean, shorten
 from toolcrib.model import layout
 from toolcrib.model.bindings import matches
 from toolcrib.model.catalog import look_up
 from toolcrib.model.errors import ToolcribError
-from toolcrib.model.text import did_you_mean, shorten
 
 
 def known_team(draft: Draft, team_id: str) -> str:

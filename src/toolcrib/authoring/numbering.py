@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
+from toolcrib.basics import semver
 from toolcrib.changes.verdicts import Judgement, Schemas, judge
-from toolcrib.model import semver
 from toolcrib.model.snapshot import Snapshot
 
 FIRST_VERSION = "1.0.0"

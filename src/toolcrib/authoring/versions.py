@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 from toolcrib.authoring.draft import Draft
 from toolcrib.authoring.numbering import Numbered
-from toolcrib.authoring.yaml_writer import today
+from toolcrib.authoring.yaml.writer import today
+from toolcrib.basics import semver
 from toolcrib.changes.verdicts import Schemas
-from toolcrib.model import semver
 from toolcrib.model.fields import JsonObject
 from toolcrib.model.layout import Place, version_id
 

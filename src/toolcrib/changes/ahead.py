@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from toolcrib.basics import semver
 from toolcrib.changes.verdicts import ANSWERED_AHEAD, Question, answer, questions
-from toolcrib.model import semver
 from toolcrib.model.snapshot import Snapshot
 from toolcrib.workers import in_background
 
@@ -23,5 +23,10 @@ def _across_majors(snapshot: Snapshot) -> Iterator[Question]:
     strict = snapshot.settings.data.policy.strict
     for versions in snapshot.versions.values():
         for number, lower in semver.predecessors(versions).items():
-            if lower and semver.step(lower, number) == "major" and versions[lower].sound() and versions[number].sound():
+            if (
+                lower
+                and semver.step(lower, number) == "major"
+                and versions[lower].is_valid()
+                and versions[number].is_valid()
+            ):
                 yield from questions(versions[lower].data, versions[number].data, strict)

@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterator
 
 from pydantic import BaseModel
 
+from toolcrib.basics import semver
+from toolcrib.basics.json_values import canonical
 from toolcrib.changes.verdicts import judge
-from toolcrib.compat.values import canonical
-from toolcrib.model import semver
 from toolcrib.model.catalog import Catalog
 from toolcrib.model.entities import Binding, MCPServer, Team, TeamAccess, Tool, ToolVersion
 from toolcrib.model.fields import JsonObject
+from toolcrib.model.file_models import FORMAT, FileModel, ServerFile
 from toolcrib.model.layout import access_id, server_of, version_id
-from toolcrib.model.shapes import FORMAT, ServerFile, Shape
 from toolcrib.model.snapshot import Snapshot
 
 
@@ -82,7 +82,7 @@ def to_server(server_id: str, server: ServerFile) -> MCPServer:
     return MCPServer(server_id=server_id, url=server.url or f"stdio://{server_id}", **_fields(server, "url"))
 
 
-def _fields(shape: Shape, *left_out: str) -> JsonObject:
+def _fields(shape: FileModel, *left_out: str) -> JsonObject:
     fields = {field.alias or name: getattr(shape, name) for name, field in type(shape).model_fields.items()}
     return {key: value for key, value in fields.items() if key not in left_out} | shape.extensions
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from toolcrib.changes.verdicts import same_schemas
+from toolcrib.model.file_models import FileModel, VersionFile
 from toolcrib.model.layout import folder_of, server_of
-from toolcrib.model.resolution import Offer
-from toolcrib.model.shapes import Shape, VersionFile
+from toolcrib.model.resolution import ToolAccess
 from toolcrib.model.snapshot import Entry, Snapshot
 
 
@@ -57,8 +57,8 @@ class Delta:
     def _is_same_team(self, old: str, new: str) -> bool:
         """Its file says the same or, if only the display name differs, it may invoke the same tools."""
         before, now = self.base.teams[old].data, self.head.teams[new].data
-        had = {self.tool_now(offer.tool_id) for offer in self.base.invocable(old)}
-        has_the_same = bool(had) and had == {offer.tool_id for offer in self.head.invocable(new)}
+        had = {self.tool_now(access.tool_id) for access in self.base.invocable(old)}
+        has_the_same = bool(had) and had == {access.tool_id for access in self.head.invocable(new)}
         return before == (now.model_copy(update={"name": before.name}) if has_the_same else now)
 
     def server_now(self, server_id: str) -> str:
@@ -79,23 +79,23 @@ class Delta:
         """What the tool that now has this id had at the base."""
         return self.base.versions.get(self.tools_before.get(tool_id, ""), {})
 
-    def entry_before(self, entry: Entry[Shape]) -> Entry[Shape] | None:
+    def entry_before(self, entry: Entry[FileModel]) -> Entry[FileModel] | None:
         return self._base_entries.get(entry.place)
 
-    def touches(self, entry: Entry[Shape]) -> bool:
+    def touches(self, entry: Entry[FileModel]) -> bool:
         """Whether the change adds this file or edits what it says."""
         return not entry.says_the_same(self.entry_before(entry))
 
     @cached_property
-    def changed_offers(self) -> Sequence[tuple[Offer, Offer | None]]:
+    def changed_access(self) -> Sequence[tuple[ToolAccess, ToolAccess | None]]:
         """Each tool of the base whose offer differs now. None: the tool is gone."""
-        changed: list[tuple[Offer, Offer | None]] = []
-        for tool_id, before in self.base.offers.items():
+        changed: list[tuple[ToolAccess, ToolAccess | None]] = []
+        for tool_id, before in self.base.tool_access.items():
             now = self.tool_now(tool_id)
             if now not in self.head.tools:
                 changed.append((before, None))
-            elif now in self.head.offers and (self.head.offers[now] != before or self._reissued(now)):
-                changed.append((before, self.head.offers[now]))
+            elif now in self.head.tool_access and (self.head.tool_access[now] != before or self._reissued(now)):
+                changed.append((before, self.head.tool_access[now]))
         return changed
 
     def _reissued(self, tool_id: str) -> bool:
@@ -103,11 +103,11 @@ class Delta:
         return not all(v.says_the_same(before.get(number)) for number, v in self.head.versions[tool_id].items())
 
     @cached_property
-    def _base_entries(self) -> Mapping[tuple[str, str], Entry[Shape]]:
+    def _base_entries(self) -> Mapping[tuple[str, str], Entry[FileModel]]:
         """By the place that each has now."""
         if not self.renamed_servers and not self.renamed_teams:
             return {entry.place: entry for entry in self.base.entries()}
-        found: dict[tuple[str, str], Entry[Shape]] = {}
+        found: dict[tuple[str, str], Entry[FileModel]] = {}
         for entry in self.base.entries():
             kind, old = entry.place
             if kind in ("server", "tool", "access", "version"):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from toolcrib.changes.verdicts import Cause, Judgement, Schemas, judge, worst
 from toolcrib.compat.result import Change, Kind, Side, Verdict
-from toolcrib.model.offered import ToolList
+from toolcrib.model.tool_lists import ToolList
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from toolcrib.basics import semver
+from toolcrib.basics.text import inline_json
 from toolcrib.changes.delta import Delta
 from toolcrib.changes.verdicts import SIDES
-from toolcrib.compat.walk import subschemas
-from toolcrib.model import semver
+from toolcrib.compat.schema.walk import subschemas
+from toolcrib.model.file_models import FileModel, ToolFile, VersionFile
 from toolcrib.model.layout import Kind
-from toolcrib.model.shapes import Shape, ToolFile, VersionFile
 from toolcrib.model.snapshot import Entry
-from toolcrib.model.text import inline_json
 
 # The keys that no finding and no other part of a review speaks for.
 _SETTINGS: dict[Kind, tuple[str, ...]] = {
@@ -34,21 +34,21 @@ def setting_edits(delta: Delta) -> Iterator[TextEdit]:
     yield from (TextEdit(new, "id", old, new) for old, new in delta.renamed_teams.items())
     for entry in delta.head.entries():
         before, (kind, subject) = delta.entry_before(entry), entry.place
-        if not delta.touches(entry) or not entry.sound() or (before and not before.sound()):
+        if not delta.touches(entry) or not entry.is_valid() or (before and not before.is_valid()):
             continue
         if before or kind in ("team", "binding"):
             old, new = _settings(before), _settings(entry)
             if kind == "tool" and new["current_version"] not in delta.versions_before(subject):
                 new["current_version"] = old["current_version"]  # shown as a new version
             yield from _edits(entry.place.subject, old, new)
-    for was, now in delta.changed_offers:
+    for was, now in delta.changed_access:
         for team in was.grants if now else ():
             if now and (team_now := delta.team_now(team)) in now.grants:
                 field = f"range of {team_now}"
                 yield from _edits(now.tool_id, {field: was.range_of(team) or ""}, {field: now.range_of(team_now) or ""})
 
 
-def _settings(entry: Entry[Shape] | None) -> dict[str, str]:
+def _settings(entry: Entry[FileModel] | None) -> dict[str, str]:
     if entry is None:
         return {}
     values = entry.data.model_dump(mode="json", exclude_none=True)
@@ -60,12 +60,12 @@ def text_edits(delta: Delta) -> Iterator[TextEdit]:
     """Models read all of this, so none of it changes unseen."""
     for server_id, server in delta.base.servers.items():
         now = delta.head.servers.get(delta.server_now(server_id))
-        if now and now.sound() and server.sound():
+        if now and now.is_valid() and server.is_valid():
             texts = ({"description": entry.data.description or ""} for entry in (server, now))
             yield from _edits(now.place.id, *texts)
     for tool_id, earlier_id in delta.tools_before.items():
         before, tool = delta.base.tools[earlier_id], delta.head.tools[tool_id]
-        if before.data is not tool.data and before.sound("description") and tool.sound("description"):
+        if before.data is not tool.data and before.is_valid("description") and tool.is_valid("description"):
             yield from _edits(tool_id, _tool_texts(before.data), _tool_texts(tool.data))
     for tool_id, versions in delta.head.versions.items():
         published = delta.versions_before(tool_id)

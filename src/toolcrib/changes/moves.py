@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from toolcrib.basics import semver
 from toolcrib.changes.delta import Delta
 from toolcrib.changes.verdicts import Judgement, declared_break, judge
-from toolcrib.model import semver
-from toolcrib.model.resolution import Offer
+from toolcrib.model.resolution import ToolAccess
 
 # Why a team may cross a break without stopping the change. "unannounced" is no excuse.
 Excuse = Literal["unannounced", "emergency", "not-served", "had-none", "range-edited", "owner"]
@@ -27,8 +27,8 @@ class Crossing:
 
 @dataclass(frozen=True, slots=True)
 class Move:
-    before: Offer
-    now: Offer
+    before: ToolAccess
+    now: ToolAccess
     old: str
     new: str
     teams: tuple[str, ...]  # by their ids now
@@ -38,7 +38,7 @@ class Move:
 
 def moves(delta: Delta, strict: bool) -> Iterator[Move]:
     """For teams that may invoke the tool both before and after."""
-    for before, now in delta.changed_offers:
+    for before, now in delta.changed_access:
         if now is None:
             continue
         groups: dict[tuple[str, str, Excuse], list[str]] = {}
@@ -57,14 +57,14 @@ def moves(delta: Delta, strict: bool) -> Iterator[Move]:
 def crossing(delta: Delta, old: tuple[str, str], new: tuple[str, str], strict: bool) -> Crossing | None:
     """Each is a tool_id and a version number. None where a fault leaves either schema in doubt."""
     was, is_now = delta.base.versions[old[0]][old[1]], delta.head.versions[new[0]][new[1]]
-    if not (was.sound("input_schema", "output_schema") and is_now.sound("input_schema", "output_schema")):
+    if not (was.is_valid("input_schema", "output_schema") and is_now.is_valid("input_schema", "output_schema")):
         return None
     same_tool = delta.tool_now(old[0]) == new[0]
     declared_by = declared_break(delta.head.declarations(new[0]), old[1], new[1]) if same_tool else None
     return Crossing(judge(was.data, is_now.data, strict), declared_by)
 
 
-def _excuse(delta: Delta, before: Offer, now: Offer, team_before: str, old: str) -> Excuse:
+def _excuse(delta: Delta, before: ToolAccess, now: ToolAccess, team_before: str, old: str) -> Excuse:
     team = delta.team_now(team_before)
     rolled_back = semver.precedence(now.current_version) < semver.precedence(before.current_version)
     if old in now.yanked - before.yanked or rolled_back:

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from toolcrib.basics import semver
 from toolcrib.changes.delta import Delta
 from toolcrib.changes.verdicts import Judgement, judge
-from toolcrib.model import semver
 from toolcrib.model.bindings import records_of
 from toolcrib.model.fields import PermissionLevel
-from toolcrib.model.resolution import Offer
+from toolcrib.model.resolution import ToolAccess
 from toolcrib.model.snapshot import Snapshot
 
 
@@ -57,29 +57,31 @@ def new_versions(delta: Delta, strict: bool) -> Iterator[NewVersion]:
             if number in before or (lower is None and not before):
                 continue
             version, judgement = versions[number], None
-            if lower and all(entry.sound("input_schema", "output_schema") for entry in (version, versions[lower])):
+            if lower and all(entry.is_valid("input_schema", "output_schema") for entry in (version, versions[lower])):
                 judgement = judge(versions[lower].data, version.data, strict)
             yield NewVersion(tool_id, number, lower, judgement, version.data.backward_compatible is False)
 
 
 def access_changes(delta: Delta) -> dict[str, list[AccessChange]]:
     """By team, at its id now."""
-    arrived = [(None, delta.head.offers[tool_id]) for tool_id in new_tools(delta) if tool_id in delta.head.offers]
+    arrived = [
+        (None, delta.head.tool_access[tool_id]) for tool_id in new_tools(delta) if tool_id in delta.head.tool_access
+    ]
     by_team: dict[str, list[AccessChange]] = {}
-    for before, now in (*delta.changed_offers, *arrived):
+    for before, now in (*delta.changed_access, *arrived):
         had = {delta.team_now(team): level for team, level in _levels(before).items()}
         has = _levels(now)
-        offer = now or before
+        access = now or before
         for team in {**had, **has}:
-            if offer and had.get(team) != has.get(team):
-                by_team.setdefault(team, []).append(AccessChange(offer.tool_id, had.get(team), has.get(team)))
+            if access and had.get(team) != has.get(team):
+                by_team.setdefault(team, []).append(AccessChange(access.tool_id, had.get(team), has.get(team)))
     return {team: sorted(changes, key=lambda change: change.tool_id) for team, changes in sorted(by_team.items())}
 
 
-def _levels(offer: Offer | None) -> Mapping[str, PermissionLevel | None]:
-    if offer is None or not offer.is_served(include_staging=True):
+def _levels(access: ToolAccess | None) -> Mapping[str, PermissionLevel | None]:
+    if access is None or not access.is_served(include_staging=True):
         return {}
-    return {team: offer.level(team) for team in offer.teams() if offer.version_for(team)}
+    return {team: access.level(team) for team in access.teams() if access.version_for(team)}
 
 
 def binding_changes(delta: Delta) -> Iterator[BindingChange]:

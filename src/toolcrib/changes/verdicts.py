@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple, Protocol
 
+from toolcrib.basics import semver
+from toolcrib.basics.json_values import Pointer, parse_pointer, same
+from toolcrib.basics.semver import Bump
 from toolcrib.compat.result import Change, Comparison, Side, Verdict
-from toolcrib.compat.values import Pointer, parse_pointer, same
-from toolcrib.model import semver
 from toolcrib.model.fields import JsonObject
 from toolcrib.model.findings import Example
-from toolcrib.model.semver import Bump
 from toolcrib.model.snapshot import Snapshot
 
 SIDES: tuple[Side, ...] = ("input", "output")
@@ -98,11 +98,11 @@ def same_schemas(old: Schemas, new: Schemas) -> bool:
 
 def equal_version(snapshot: Snapshot, tool_id: str, schemas: Schemas) -> str | None:
     """A version with these schemas: unyanked if there is one, and then the current one, or else the highest release."""
-    offer = snapshot.offers[tool_id]
+    access = snapshot.tool_access[tool_id]
     equal = [number for number, version in snapshot.versions[tool_id].items() if same_schemas(version.data, schemas)]
     return max(
         equal,
-        key=lambda n: (n not in offer.yanked, n == offer.current_version, semver.is_release(n), semver.precedence(n)),
+        key=lambda n: (n not in access.yanked, n == access.current_version, semver.is_release(n), semver.precedence(n)),
         default=None,
     )
 

@@ -11,29 +11,38 @@ from importlib import import_module
 
 import click
 
-from toolcrib.cli.output import complain
+from toolcrib.basics.text import did_you_mean
+from toolcrib.cli.output import print_error
 from toolcrib.model.errors import ToolcribError
-from toolcrib.model.text import did_you_mean
 
-# Each command's module. Only the one that runs is imported, since a hook pays for every import.
+# Each command's module, under `commands`. Only the one that runs is imported, since a hook pays for every import.
 SECTIONS = {
-    "Check and build": {"validate": "gate", "check": "gate", "diff": "diff", "build": "build", "explain": "explain"},
-    "Write the registry": {
-        "init": "init",
-        "import": "importing",
-        "new": "new",
-        "release": "release",
-        "grant": "grants",
-        "revoke": "grants",
-        **dict.fromkeys(("enable", "disable", "deprecate", "yank"), "lifecycle"),
-        "rename": "rename",
-        "codeowners": "codeowners",
-        "recover": "recover",
+    "Check and build": {
+        "validate": "checking.gate",
+        "check": "checking.gate",
+        "diff": "checking.diff",
+        "build": "checking.build",
+        "explain": "checking.explain",
     },
-    "Ask running servers": {"drift": "drift", "probe": "probe", "health": "health"},
+    "Write the registry": {
+        "init": "writing.init",
+        "import": "writing.importing",
+        "new": "writing.new",
+        "release": "writing.release",
+        **dict.fromkeys(("grant", "revoke"), "writing.grants"),
+        **dict.fromkeys(("enable", "disable", "deprecate", "yank"), "writing.lifecycle"),
+        "rename": "writing.rename",
+        "codeowners": "writing.codeowners",
+        "recover": "writing.recover",
+    },
+    "Ask running servers": {
+        "drift": "running.drift",
+        "probe": "running.probe",
+        "health": "running.health",
+    },
     "Find and use tools": {
-        **dict.fromkeys(("list", "search", "show", "who-can", "access"), "discovery"),
-        "config": "config",
+        **dict.fromkeys(("list", "search", "show", "who-can", "access"), "finding.discovery"),
+        "config": "finding.config",
     },
 }
 _MODULES = {name: module for section in SECTIONS.values() for name, module in section.items()}
@@ -48,7 +57,7 @@ class _LazyGroup(click.Group):
             if ctx.resilient_parsing:
                 return None
             ctx.fail(f"there is no command {cmd_name!r}: {did_you_mean(cmd_name, _MODULES, 'see --help')}")
-        members = vars(import_module(f"toolcrib.cli.{_MODULES[cmd_name]}")).values()
+        members = vars(import_module(f"toolcrib.cli.commands.{_MODULES[cmd_name]}")).values()
         return next(item for item in members if isinstance(item, click.Command) and item.name == cmd_name)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
@@ -77,20 +86,20 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         return _run(arguments)
     except ToolcribError as error:
-        complain(error.message, error.hint)
+        print_error(error.message, error.hint)
     except click.ClickException as error:
         error.show()
     except (KeyboardInterrupt, click.Abort):
-        complain("interrupted")
+        print_error("interrupted")
         return 130
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""
-        complain(f"{where}{error.strerror or error}", "put that right, and run the command again")
+        print_error(f"{where}{error.strerror or error}", "put that right, and run the command again")
     except Exception as error:
         if os.environ.get("TOOLCRIB_DEBUG"):
             raise
         hint = "this is a bug in toolcrib. Please report it, with what TOOLCRIB_DEBUG=1 prints"
-        complain(f"internal error ({type(error).__name__})", hint)
+        print_error(f"internal error ({type(error).__name__})", hint)
     return 2
 
 

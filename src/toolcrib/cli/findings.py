@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from toolcrib.cli.output import say, write, write_json
-from toolcrib.compat.values import Json
+from toolcrib.basics.json_values import Json
+from toolcrib.cli.output import stdout, write, write_json
 from toolcrib.model.findings import Finding, has_errors
-from toolcrib.report.data import findings_data
-from toolcrib.report.text import render_findings, tally
+from toolcrib.report.findings.data import findings_data
+from toolcrib.report.findings.text import render_findings, tally
 
 
 def print_findings(findings: Sequence[Finding], output_format: str, closing: str, **more: Json) -> int:
@@ -14,15 +14,15 @@ def print_findings(findings: Sequence[Finding], output_format: str, closing: str
     if output_format == "json":
         write_json(findings_data(findings) | more)
     elif output_format == "sarif":
-        from toolcrib.report.sarif import sarif_data
+        from toolcrib.report.findings.sarif import sarif_data
 
         write_json(sarif_data(findings))
     else:
         if output_format == "github":
-            from toolcrib.report.github import render_annotations
+            from toolcrib.report.findings.github import render_annotations
 
             write(render_annotations(findings))
         else:
             write(render_findings(findings))
-        say(f"{closing}: {tally(findings)}")
+        stdout(f"{closing}: {tally(findings)}")
     return int(has_errors(findings))

@@ -6,16 +6,16 @@ from contextlib import suppress
 
 import click
 
-from toolcrib.compat.values import Json
-from toolcrib.model.text import printable
+from toolcrib.basics.json_values import Json
+from toolcrib.basics.text import printable
 
 
-def say(*lines: str) -> None:
+def stdout(*lines: str) -> None:
     """One line for each argument. Whatever a user wrote in it is shown, never obeyed."""
     write("".join(f"{printable(line)}\n" for line in lines))
 
 
-def tell(line: str) -> None:
+def stderr(line: str) -> None:
     """Progress and asides."""
     with suppress(OSError):
         click.echo(printable(line), err=True)
@@ -32,7 +32,7 @@ def write_json(value: Json) -> None:
     write(json.dumps(value, indent=2) + "\n")
 
 
-def complain(message: str, hint: str = "") -> None:
-    tell(f"error: {message}")
+def print_error(message: str, hint: str = "") -> None:
+    stderr(f"error: {message}")
     if hint:
-        tell(f"  help: {hint}")
+        stderr(f"  help: {hint}")

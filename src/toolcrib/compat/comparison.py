@@ -4,11 +4,11 @@ import json
 from functools import reduce
 from operator import getitem
 
+from toolcrib.basics.json_values import Json, Schema, canonical, format_pointer, same
 from toolcrib.compat import quick
 from toolcrib.compat.budget import Undecided
 from toolcrib.compat.result import Change, Comparison, Kind, Side, Verdict
-from toolcrib.compat.validity import Fault, schema_faults
-from toolcrib.compat.values import Json, Schema, canonical, format_pointer, same
+from toolcrib.compat.schema.validity import Fault, schema_faults
 
 _ORDER: tuple[Kind, ...] = ("breaking", "undecided", "addition", "risky")
 _as_json = json.JSONEncoder(allow_nan=False).encode
@@ -77,7 +77,7 @@ def _changes(old: Schema | None, new: Schema | None, side: Side, strict: bool) -
     if (changes := quick.harmless_changes(old, new, side, strict)) is not None:
         return changes
 
-    from toolcrib.compat import verdict  # Most comparisons end above, and need not pay for importing it.
+    from toolcrib.compat import verdict
 
     return verdict.output_dropped(old, strict) if new is None else verdict.changes_between(old, new, side, strict)
 

@@ -10,10 +10,10 @@ import jsonschema_rs
 from jsonschema_rs.canonical import Containment, Satisfiability
 
 from toolcrib.compat.budget import Undecided
-from toolcrib.compat.document import Document, Node
 from toolcrib.compat.regex.engine import OPTIONS
-from toolcrib.compat.validator import plain_schema
-from toolcrib.compat.walk import APPLICATORS
+from toolcrib.compat.schema.document import Node, SchemaDocument
+from toolcrib.compat.schema.validator import plain_schema
+from toolcrib.compat.schema.walk import APPLICATORS
 
 _MAX_SUBSCHEMAS = 200
 _MAX_CASES = 256
@@ -21,7 +21,7 @@ _MAX_VALUES = 500
 _CHOICES = ("anyOf", "oneOf", "if", "not", "dependentRequired", "dependentSchemas", "dependencies")
 
 
-def covers(wide: Document, narrow: Document) -> bool:
+def covers(wide: SchemaDocument, narrow: SchemaDocument) -> bool:
     """True only if the prover shows that every value of `narrow` fits `wide`."""
     outer, inner = _form(wide), _form(narrow)
     try:
@@ -30,13 +30,13 @@ def covers(wide: Document, narrow: Document) -> bool:
         return False
 
 
-def has_values(document: Document) -> bool:
+def has_values(document: SchemaDocument) -> bool:
     """True only if the prover shows that some value fits."""
     form = _form(document)
     return form is not None and form.satisfiability() == Satisfiability.YES
 
 
-def _form(document: Document) -> jsonschema_rs.CanonicalSchema | None:
+def _form(document: SchemaDocument) -> jsonschema_rs.CanonicalSchema | None:
     schemas = _unfolded(document)
     if schemas is None or not _is_small(schemas):
         return None
@@ -47,7 +47,7 @@ def _form(document: Document) -> jsonschema_rs.CanonicalSchema | None:
         return None
 
 
-def _unfolded(document: Document) -> list[dict[str, Any]] | None:
+def _unfolded(document: SchemaDocument) -> list[dict[str, Any]] | None:
     """Each subschema, once for every way to it that does not go round a loop."""
     if not document.has_references:
         return [schema for _, schema in document.subschemas]

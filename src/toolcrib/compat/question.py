@@ -5,27 +5,27 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 
+from toolcrib.basics.json_values import Schema
 from toolcrib.compat.budget import Budget, Undecided
-from toolcrib.compat.document import Document
-from toolcrib.compat.examples.cases import Found
-from toolcrib.compat.examples.polish import polished, suggestions
-from toolcrib.compat.examples.search import Search
-from toolcrib.compat.exemption import Exemption
-from toolcrib.compat.meaning import Meaning
+from toolcrib.compat.logic.meaning import Meaning
+from toolcrib.compat.logic.terms import TRUE, Term, Terms
 from toolcrib.compat.result import Side
-from toolcrib.compat.shapes import Place, Shapes
-from toolcrib.compat.slots import Slots
-from toolcrib.compat.terms import TRUE, Term, Terms
-from toolcrib.compat.validator import Validator
-from toolcrib.compat.values import Schema
+from toolcrib.compat.schema.document import SchemaDocument
+from toolcrib.compat.schema.validator import Validator
+from toolcrib.compat.solver.cases import Found
+from toolcrib.compat.solver.polish import polished, suggestions
+from toolcrib.compat.solver.search import Search
+from toolcrib.compat.structure.exemption import Exemption
+from toolcrib.compat.structure.shapes import Shapes, Subschemas
+from toolcrib.compat.structure.slots import Slots
 
 
 class Version:
     """One of the two schemas."""
 
     def __init__(self, schema: Schema, meaning: Meaning) -> None:
-        self.document = Document(schema)
-        self.place = Place((self.document.root,))
+        self.document = SchemaDocument(schema)
+        self.place = Subschemas((self.document.root,))
         self.validator = Validator(self.document.root)
         self._meaning = meaning
 

@@ -7,11 +7,11 @@ at any other difference. A property test holds it to the answers of the full com
 
 from typing import Any, NamedTuple
 
-from toolcrib.compat.document import draft_of
+from toolcrib.basics.json_values import Json, Pointer, format_pointer, same
 from toolcrib.compat.explain import wording
 from toolcrib.compat.result import Change, Kind, Side
-from toolcrib.compat.values import Json, Pointer, format_pointer, same
-from toolcrib.compat.walk import DRAFT_KEYWORDS, KEYWORDS, REFERENCES, WORDING, subschemas
+from toolcrib.compat.schema.document import draft_of
+from toolcrib.compat.schema.walk import DRAFT_KEYWORDS, KEYWORDS, REFERENCES, WORDING, subschemas
 
 _MEANINGFUL = KEYWORDS - WORDING - {"$schema", "default"}
 # For each type, the keywords of a plain schema: those that may differ, and those that may only be there.

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-from toolcrib.compat.values import Json
+from toolcrib.basics.json_values import Json
 
 Verdict: TypeAlias = Literal["compatible", "breaking", "undecided"]
 Kind: TypeAlias = Literal["breaking", "undecided", "addition", "risky"]

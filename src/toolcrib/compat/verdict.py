@@ -2,16 +2,16 @@
 
 from contextlib import suppress
 
+from toolcrib.basics.json_values import Schema
 from toolcrib.compat import prover
 from toolcrib.compat.budget import Budget, Undecided
-from toolcrib.compat.examples.cases import Found
 from toolcrib.compat.explain import causes
 from toolcrib.compat.explain.edits import Edit
 from toolcrib.compat.explain.sites import Site, line_up
-from toolcrib.compat.kinds import OBJECT
+from toolcrib.compat.logic.kinds import OBJECT
 from toolcrib.compat.question import Question
 from toolcrib.compat.result import Change, Side
-from toolcrib.compat.values import Schema
+from toolcrib.compat.solver.cases import Found
 
 # Each stage has steps of its own, so that a hard verdict still gets its place named.
 VERDICT_STEPS = 600_000

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from toolcrib.compat.values import Json
+from toolcrib.basics.json_values import Json
 from toolcrib.model.errors import ToolcribError
 
 MAX_BYTES = 32 * 1024 * 1024

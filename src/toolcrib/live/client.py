@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from toolcrib.compat.values import Json
+from toolcrib.basics.json_values import Json
 from toolcrib.live.answers import Answer
 from toolcrib.model.entities import MCPServer
 from toolcrib.model.errors import ToolcribError
@@ -43,7 +43,7 @@ def ask_servers(
     if not allowed:
         return []
     try:
-        from toolcrib.live.crowd import ask_all
+        from toolcrib.live.concurrent import ask_all
     except ImportError as error:
         raise ToolcribError(
             "asking a running server needs the MCP SDK, which comes with toolcrib's `live` extra",

@@ -14,9 +14,9 @@ from mcp.shared.exceptions import ConnectionClosedError, MCPError
 from mcp.types import PARSE_ERROR, Implementation
 from mcp.types.version import LATEST_HANDSHAKE_VERSION
 
-from toolcrib.compat.values import Json
+from toolcrib.basics.json_values import Json
 from toolcrib.live.answers import MAX_PAGES, Answer, Failure
-from toolcrib.live.line import Line
+from toolcrib.live.attempt import Line
 from toolcrib.live.stdio import stdio_transport
 from toolcrib.live.variables import Mask, filled
 from toolcrib.live.web import web_transport
@@ -44,7 +44,7 @@ async def ask(server: MCPServer, timeout: float) -> Answer:
             return replace(asked, tools=listing[0], seconds=listing[1], greeted=True)
         awaited = "list its tools" if line.greeted else "answer"
         hang = Failure(f"did not {awaited} within {timeout:g} s", "check that it is well, or raise --timeout")
-        failed.append(replace(asked, failure=line.failure or line.suspicion or hang, greeted=line.greeted))
+        failed.append(replace(asked, failure=line.failure or line.probable_error or hang, greeted=line.greeted))
         if not line.worth_retrying or anyio.current_time() >= deadline:
             break
     return max(failed, key=lambda answer: answer.greeted)
@@ -112,8 +112,8 @@ def _explain(error: BaseException, line: Line) -> None:
         return
     if isinstance(error, Failure):
         line.failure = error
-    elif line.suspicion:
-        line.failure = line.suspicion
+    elif line.probable_error:
+        line.failure = line.probable_error
     elif isinstance(error, ConnectionClosedError):
         line.failure = Failure("closed the connection before it listed its tools", "look at the server's log")
         line.worth_retrying = True

@@ -21,7 +21,7 @@ from mcp.shared.message import SessionMessage
 from mcp.types import jsonrpc_message_adapter
 
 from toolcrib.live.answers import Failure
-from toolcrib.live.line import Line
+from toolcrib.live.attempt import Line
 from toolcrib.model.entities import MCPServer
 
 _GRACE = 1.0  # seconds to end in, once after its input closes and once after SIGTERM
@@ -104,10 +104,10 @@ async def _read_messages(process: Process, to_client: ObjectSendStream[SessionMe
             except (ValueError, RecursionError):
                 # Many servers print a banner or a log line here, and work all the same.
                 hint = "check that the command starts an MCP server on stdio"
-                line.suspicion = Failure("wrote something that is not MCP, and no answer", hint)
+                line.probable_error = Failure("wrote something that is not MCP, and no answer", hint)
                 await anyio.lowlevel.checkpoint()
                 continue
-            line.suspicion = None
+            line.probable_error = None
             with suppress(*_CLOSED):
                 await to_client.send(SessionMessage(message))
 

@@ -6,11 +6,11 @@ from base64 import b64encode
 from collections.abc import Iterator, Mapping
 from urllib.parse import quote, quote_plus, unquote
 
-from toolcrib.compat.values import Json
+from toolcrib.basics.json_values import Json
+from toolcrib.basics.text import listed, printable, shorten
 from toolcrib.live.answers import Failure
 from toolcrib.model.entities import MCPServer
 from toolcrib.model.secrets import REFERENCE, holds_secret, secrecy_of
-from toolcrib.model.text import listed, printable, shorten
 
 # A value this long does not occur by chance. A shorter one may be an ordinary word, such as a region.
 _DISTINCTIVE = 12

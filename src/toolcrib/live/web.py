@@ -15,7 +15,7 @@ from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
 
 from toolcrib.live.answers import Failure
-from toolcrib.live.line import Line
+from toolcrib.live.attempt import Line
 from toolcrib.model.entities import MCPServer
 from toolcrib.model.errors import ToolcribError
 
@@ -65,19 +65,21 @@ class _Client(httpx2.AsyncClient):
         if request.method == "GET" and not self._is_sse and "last-event-id" not in request.headers:
             # The stream for a server's own messages is optional, and nothing here would read it.
             return httpx2.Response(405, request=request)
-        line.suspicion = None
+        line.probable_error = None
         try:
             response = await super().send(request, **options)
         except httpx2.RequestError as error:
             line.worth_retrying = not isinstance(error, httpx2.ConnectError | httpx2.ProxyError)
             line.cut(_network_failure(error, line))
             raise
-        line.suspicion = _response_failure(response, line, self._is_sse)
-        if line.suspicion and self._is_sse and not response.has_redirect_location:
-            line.cut(line.suspicion)
+        line.probable_error = _response_failure(response, line, self._is_sse)
+        if line.probable_error and self._is_sse and not response.has_redirect_location:
+            line.cut(line.probable_error)
         elif self._is_sse and request.method == "GET" and response.is_success:
             # Until the first message is posted. The SDK ignores an address elsewhere, and waits on.
-            line.suspicion = Failure("opened an event stream, but named no address on its own host", _CHECK_ADDRESS)
+            line.probable_error = Failure(
+                "opened an event stream, but named no address on its own host", _CHECK_ADDRESS
+            )
         return _counted(response, line)
 
 

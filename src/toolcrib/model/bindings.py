@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from toolcrib.model.resolution import Offer
-from toolcrib.model.shapes import BindingFile
+from toolcrib.model.file_models import BindingFile
+from toolcrib.model.resolution import ToolAccess
 from toolcrib.model.snapshot import Entry
 
 
@@ -21,38 +21,38 @@ def matches(tool_id: str, glob: str) -> bool:
     return fnmatchcase(tool_id, glob)
 
 
-def bound_tool(binding: BindingFile, offer: Offer) -> BoundTool | None:
+def bound_tool(binding: BindingFile, access: ToolAccess) -> BoundTool | None:
     """What the binding has of one tool, before names are settled."""
     team_id = binding.team_id
-    if not offer.allows(team_id, "invoke"):
+    if not access.allows(team_id, "invoke"):
         return None
-    if binding.tools is not None and not any(matches(offer.tool_id, glob) for glob in binding.tools):
+    if binding.tools is not None and not any(matches(access.tool_id, glob) for glob in binding.tools):
         return None
-    served = offer.served_version(team_id, binding.include_staging)
-    shown = served or offer.version_known_to(team_id)
-    return BoundTool(binding.rename.get(offer.tool_id, offer.name), offer.tool_id, shown, served is not None)
+    served = access.served_version(team_id, binding.include_staging)
+    shown = served or access.version_known_to(team_id)
+    return BoundTool(binding.rename.get(access.tool_id, access.name), access.tool_id, shown, served is not None)
 
 
-def namesakes(binding: BindingFile, offers: Iterable[Offer]) -> dict[str, list[BoundTool]]:
+def namesakes(binding: BindingFile, tool_access: Iterable[ToolAccess]) -> dict[str, list[BoundTool]]:
     """The binding's tools by name, served ones first. Two served ones under one name are an error."""
     by_name: dict[str, list[BoundTool]] = {}
-    found = filter(None, (bound_tool(binding, offer) for offer in offers))
+    found = filter(None, (bound_tool(binding, access) for access in tool_access))
     for tool in sorted(found, key=lambda tool: (tool.name, not tool.served, tool.tool_id)):
         by_name.setdefault(tool.name, []).append(tool)
     return by_name
 
 
-def records_of(binding: BindingFile, offers: Iterable[Offer]) -> list[BoundTool]:
+def records_of(binding: BindingFile, tool_access: Iterable[ToolAccess]) -> list[BoundTool]:
     """One tool for each name, sorted by name: a served tool displaces an unserved namesake."""
-    return [tools[0] for tools in namesakes(binding, offers).values()]
+    return [tools[0] for tools in namesakes(binding, tool_access).values()]
 
 
 def bindings_serving(
-    bindings: Mapping[str, Entry[BindingFile]], offer: Offer, teams: Collection[str]
+    bindings: Mapping[str, Entry[BindingFile]], access: ToolAccess, teams: Collection[str]
 ) -> tuple[str, ...]:
     """The ids of those teams' bindings in which the tool is served."""
     return tuple(
         binding_id
         for binding_id, binding in bindings.items()
-        if binding.data.team_id in teams and (tool := bound_tool(binding.data, offer)) and tool.served
+        if binding.data.team_id in teams and (tool := bound_tool(binding.data, access)) and tool.served
     )

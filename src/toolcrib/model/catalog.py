@@ -4,14 +4,14 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Literal, TypeVar
 
-from toolcrib.compat.values import Json, format_pointer
-from toolcrib.model import semver
+from toolcrib.basics import semver
+from toolcrib.basics.json_values import Json, format_pointer
+from toolcrib.basics.text import did_you_mean, shorten
 from toolcrib.model.entities import Binding, Entity, MCPServer, Team, TeamAccess, Tool, ToolVersion
 from toolcrib.model.errors import ToolcribError
 from toolcrib.model.fields import LEVELS, PermissionLevel
 from toolcrib.model.layout import folder_of
-from toolcrib.model.resolution import Offer
-from toolcrib.model.text import did_you_mean, shorten
+from toolcrib.model.resolution import ToolAccess
 
 T = TypeVar("T")
 
@@ -58,7 +58,7 @@ class Catalog(Entity):
 
     def versions_of(self, tool_id: str) -> tuple[ToolVersion, ...]:
         """Lowest first."""
-        return tuple(self._versions[f"{tool_id}@{number}"] for number in self._offer(tool_id).versions)
+        return tuple(self._versions[f"{tool_id}@{number}"] for number in self._access_to(tool_id).versions)
 
     def can(self, team: str, tool: str, level: PermissionLevel = "invoke") -> bool:
         """Whether the team holds `level` or more on the tool. Unknown teams and tools hold nothing.
@@ -67,17 +67,17 @@ class Catalog(Entity):
         """
         if level not in LEVELS:
             raise ValueError(f"level must be one of {', '.join(LEVELS)}, not {level!r}")
-        return tool in self._offers and self._offers[tool].allows(team, level)
+        return tool in self._tool_access and self._tool_access[tool].allows(team, level)
 
     def resolve(self, team: str, tool: str, *, include_staging: bool = False) -> ToolVersion | None:
         """The version that the team's calls reach; None if it may not invoke the tool or none is served."""
-        offer = self._offers.get(tool)
-        number = offer.served_version(team, include_staging) if offer else None
+        access = self._tool_access.get(tool)
+        number = access.served_version(team, include_staging) if access else None
         return self._versions[f"{tool}@{number}"] if number else None
 
     def validate_call(self, team: str, tool: str, arguments: Json, *, include_staging: bool = False) -> list[str]:
         """Why the call must be refused, one sentence a reason. An empty list lets it through."""
-        from toolcrib.compat.validity import value_faults
+        from toolcrib.compat.schema.validity import value_faults
 
         version = self.resolve(team, tool, include_staging=include_staging)
         if version is None:
@@ -88,8 +88,8 @@ class Catalog(Entity):
             for fault in value_faults(version.input_schema, arguments)
         ]
 
-    def _offer(self, tool_id: str) -> Offer:
-        return look_up("tool", tool_id, self._offers)
+    def _access_to(self, tool_id: str) -> ToolAccess:
+        return look_up("tool", tool_id, self._tool_access)
 
     @cached_property
     def _teams(self) -> Mapping[str, Team]:
@@ -108,7 +108,7 @@ class Catalog(Entity):
         return {version.version_id: version for version in self.versions}
 
     @cached_property
-    def _offers(self) -> Mapping[str, Offer]:
+    def _tool_access(self) -> Mapping[str, ToolAccess]:
         versions: dict[str, list[ToolVersion]] = {tool_id: [] for tool_id in self._tools}
         grants: dict[str, dict[str, TeamAccess]] = {tool_id: {} for tool_id in self._tools}
         for version in self.versions:
@@ -116,7 +116,7 @@ class Catalog(Entity):
         for grant in self.access:
             grants[grant.tool_id][grant.team_id] = grant
         return {
-            tool_id: Offer(
+            tool_id: ToolAccess(
                 tool_id=tool_id,
                 name=tool.name,
                 owner_team=self._servers[tool.server_id].owner_team,
@@ -131,19 +131,19 @@ class Catalog(Entity):
         }
 
     @cached_property
-    def _offers_by_team(self) -> Mapping[str, Sequence[Offer]]:
-        by_team: dict[str, list[Offer]] = {team_id: [] for team_id in self._teams}
-        for offer in self._offers.values():
-            for team_id in offer.teams():
-                by_team[team_id].append(offer)
+    def _access_by_team(self) -> Mapping[str, Sequence[ToolAccess]]:
+        by_team: dict[str, list[ToolAccess]] = {team_id: [] for team_id in self._teams}
+        for access in self._tool_access.values():
+            for team_id in access.teams():
+                by_team[team_id].append(access)
         return by_team
 
 
-def offers_of(catalog: Catalog) -> Mapping[str, Offer]:
-    """By tool_id. A function, so that `Offer` stays out of the public API."""
-    return catalog._offers
+def tool_access_of(catalog: Catalog) -> Mapping[str, ToolAccess]:
+    """By tool_id. A function, so that `ToolAccess` stays out of the public API."""
+    return catalog._tool_access
 
 
-def discoverable(catalog: Catalog, team_id: str) -> Sequence[Offer]:
+def discoverable(catalog: Catalog, team_id: str) -> Sequence[ToolAccess]:
     """The tools on which the team holds any level, without a pass over all the others."""
-    return look_up("team", team_id, catalog._offers_by_team)
+    return look_up("team", team_id, catalog._access_by_team)

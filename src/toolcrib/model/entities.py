@@ -13,7 +13,7 @@ from toolcrib.model.fields import (
     Version,
     VersionState,
 )
-from toolcrib.model.shapes import BindingFile, Deprecation
+from toolcrib.model.file_models import BindingFile, Deprecation
 
 
 class Entity(BaseModel):

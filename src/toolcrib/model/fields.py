@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal, get_args
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
 from pydantic_core import PydanticCustomError
 
-from toolcrib.model import dates, semver
-from toolcrib.model.text import did_you_mean, quoted
+from toolcrib.basics import dates, semver
+from toolcrib.basics.text import did_you_mean, quoted
 
 Transport = Literal["stdio", "sse", "http"]
 DeploymentStatus = Literal["active", "staging", "deprecated", "decommissioned"]

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-from toolcrib.compat.values import Json, Pointer
-from toolcrib.model.text import inline_json, listed, shorten
+from toolcrib.basics.json_values import Json, Pointer
+from toolcrib.basics.text import inline_json, listed, shorten
 
 Severity = Literal["error", "warning", "waived"]
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "waived")

@@ -4,8 +4,8 @@ import re
 from functools import cache
 from typing import Literal, NamedTuple
 
-from toolcrib.model import semver
-from toolcrib.model.text import closest
+from toolcrib.basics import semver
+from toolcrib.basics.text import closest
 
 Kind = Literal["registry", "waivers", "team", "server", "tool", "access", "version", "binding"]
 

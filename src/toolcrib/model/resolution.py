@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Protocol
 
-from toolcrib.model import semver
+from toolcrib.basics import semver
 from toolcrib.model.fields import LEVELS, DeploymentStatus, PermissionLevel
 
 
@@ -22,7 +22,7 @@ def includes(held: PermissionLevel | None, needed: PermissionLevel) -> bool:
 
 
 @dataclass(frozen=True, slots=True)
-class Offer:
+class ToolAccess:
     """All that decides what a team gets of one tool. Snapshots and catalogs both give these."""
 
     tool_id: str

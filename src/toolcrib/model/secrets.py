@@ -10,9 +10,9 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import Literal
 
-from toolcrib.compat.values import Pointer
-from toolcrib.model.shapes import ServerFile
-from toolcrib.model.text import inline_json
+from toolcrib.basics.json_values import Pointer
+from toolcrib.basics.text import inline_json
+from toolcrib.model.file_models import ServerFile
 
 REFERENCE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}")
 

@@ -5,24 +5,24 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
-from toolcrib.compat.values import Pointer, same
-from toolcrib.model.findings import Finding
-from toolcrib.model.layout import Place, folder_of, server_of
-from toolcrib.model.resolution import Offer
-from toolcrib.model.shapes import (
+from toolcrib.basics.json_values import Pointer, same
+from toolcrib.model.file_models import (
     AccessFile,
     BindingFile,
+    FileModel,
     Grant,
     RegistryFile,
     ServerFile,
-    Shape,
     TeamFile,
     ToolFile,
     VersionFile,
     WaiversFile,
 )
+from toolcrib.model.findings import Finding
+from toolcrib.model.layout import Place, folder_of, server_of
+from toolcrib.model.resolution import ToolAccess
 
-S = TypeVar("S", bound=Shape, covariant=True)
+S = TypeVar("S", bound=FileModel, covariant=True)
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,14 +37,14 @@ class Entry(Generic[S]):
     data: S
     faults: tuple[Pointer, ...] = ()
 
-    def sound(self, *keys: str) -> bool:
+    def is_valid(self, *keys: str) -> bool:
         """Whether these top-level keys (if none are given, all) hold what the author wrote."""
         return not self.faults or not any(not keys or not fault or fault[0] in keys for fault in self.faults)
 
     def is_faulty(self, pointer: Pointer) -> bool:
         return any(pointer[: len(fault)] == fault for fault in self.faults)
 
-    def says_the_same(self, other: "Entry[Shape] | None") -> bool:
+    def says_the_same(self, other: "Entry[FileModel] | None") -> bool:
         """Whether only layout, comments or key order tell the two apart."""
         if other is None:
             return False
@@ -72,11 +72,11 @@ class Snapshot:
     versions: Mapping[str, Mapping[str, Entry[VersionFile]]]  # by tool_id, then version number
     bindings: Mapping[str, Entry[BindingFile]]
 
-    def entries(self) -> Iterator[Entry[Shape]]:
+    def entries(self) -> Iterator[Entry[FileModel]]:
         yield self.settings
         if self.waivers:
             yield self.waivers
-        groups: tuple[Mapping[str, Entry[Shape]], ...] = (
+        groups: tuple[Mapping[str, Entry[FileModel]], ...] = (
             self.teams,
             self.servers,
             self.tools,
@@ -98,33 +98,33 @@ class Snapshot:
         return access.data.grants if access else ()
 
     @cached_property
-    def offers(self) -> Mapping[str, Offer]:
+    def tool_access(self) -> Mapping[str, ToolAccess]:
         """By tool_id. A tool is left out while a fault leaves in doubt who gets what of it."""
-        return {tool_id: self._offer(tool_id) for tool_id in self.tools if self._is_resolvable(tool_id)}
+        return {tool_id: self._access_to(tool_id) for tool_id in self.tools if self._is_resolvable(tool_id)}
 
-    def invocable(self, team_id: str) -> Sequence[Offer]:
-        return self._offers_by_invoker.get(team_id, ())
+    def invocable(self, team_id: str) -> Sequence[ToolAccess]:
+        return self._access_by_invoker.get(team_id, ())
 
     @cached_property
-    def _offers_by_invoker(self) -> Mapping[str, Sequence[Offer]]:
-        by_team: dict[str, list[Offer]] = {}
-        for offer in self.offers.values():
-            for team_id in offer.teams("invoke"):
-                by_team.setdefault(team_id, []).append(offer)
+    def _access_by_invoker(self) -> Mapping[str, Sequence[ToolAccess]]:
+        by_team: dict[str, list[ToolAccess]] = {}
+        for access in self.tool_access.values():
+            for team_id in access.teams("invoke"):
+                by_team.setdefault(team_id, []).append(access)
         return by_team
 
     def _is_resolvable(self, tool_id: str) -> bool:
         tool, access = self.tools[tool_id], self.access.get(tool_id)
         return (
-            tool.sound("name", "current_version", "enabled", "version_status")
+            tool.is_valid("name", "current_version", "enabled", "version_status")
             and tool.data.current_version in self.versions[tool_id]
-            and self.server_of(tool_id).sound("owner_team", "deployment_status")
-            and (access is None or access.sound("grants"))
+            and self.server_of(tool_id).is_valid("owner_team", "deployment_status")
+            and (access is None or access.is_valid("grants"))
         )
 
-    def _offer(self, tool_id: str) -> Offer:
+    def _access_to(self, tool_id: str) -> ToolAccess:
         tool, server = self.tools[tool_id].data, self.server_of(tool_id).data
-        return Offer(
+        return ToolAccess(
             tool_id=tool_id,
             name=self.name_of(tool_id),
             owner_team=server.owner_team,

@@ -3,22 +3,22 @@
 import os
 from pathlib import Path
 
+from toolcrib.basics.text import counted
 from toolcrib.changes.compile import to_catalog
 from toolcrib.model.catalog import Catalog
 from toolcrib.model.errors import ToolcribError
 from toolcrib.model.snapshot import Snapshot
-from toolcrib.model.text import counted
-from toolcrib.pipeline.judging import vet
-from toolcrib.source import loader
-from toolcrib.source.catalogs import read_catalog
-from toolcrib.source.loader import Loaded
+from toolcrib.pipeline.checks import check_buildable
+from toolcrib.source.inputs.catalogs import read_catalog
+from toolcrib.source.loading import loader
+from toolcrib.source.loading.loader import Loaded
 from toolcrib.source.location import SETTINGS_NAMES, locate_registry
 from toolcrib.source.trees import Tree
 
 
 def require_consistent(loaded: Loaded) -> Snapshot:
     """Raises ToolcribError with the first fault."""
-    errors = [finding for finding in vet(loaded).findings if finding.severity == "error"]
+    errors = [finding for finding in check_buildable(loaded).findings if finding.severity == "error"]
     if not errors:
         return loaded.snapshot
     first = errors[0]

@@ -5,23 +5,23 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 
+from toolcrib.basics import semver
+from toolcrib.basics.json_values import Json, Pointer, parse_pointer
 from toolcrib.changes.differences import Difference, compare_lists, compare_versions
 from toolcrib.changes.verdicts import SIDES, Cause, declared_break
 from toolcrib.compat.result import Side
-from toolcrib.compat.values import Json, Pointer, parse_pointer
-from toolcrib.compat.walk import KEYWORDS
-from toolcrib.model import semver
+from toolcrib.compat.schema.walk import KEYWORDS
 from toolcrib.model.catalog import look_up
 from toolcrib.model.errors import ToolcribError
 from toolcrib.model.findings import Finding
 from toolcrib.model.layout import split_version_id
-from toolcrib.model.offered import ToolList
-from toolcrib.source.loader import Loaded, load
+from toolcrib.model.tool_lists import ToolList
+from toolcrib.source.inputs.schema_files import read_document, require_valid
+from toolcrib.source.inputs.tool_lists import is_tool_list, tool_list_in
+from toolcrib.source.loading.loader import Loaded, load
 from toolcrib.source.location import locate_registry
-from toolcrib.source.schema_files import read_document, require_valid
-from toolcrib.source.tool_lists import is_tool_list, tool_list_in
-from toolcrib.source.yaml_document import Document
-from toolcrib.source.yaml_reader import locate_yaml
+from toolcrib.source.yaml.document import YamlDocument
+from toolcrib.source.yaml.reader import locate_yaml
 
 _SPELLINGS: dict[Side, tuple[str, str]] = {
     "input": ("input_schema", "inputSchema"),
@@ -34,7 +34,7 @@ class _Schemas:
     """A version, one tool, or a bare schema, which stands for whichever side is asked about."""
 
     path: str
-    document: Document
+    document: YamlDocument
     at: dict[Side, Pointer]
     version_id: str | None = None
 
@@ -60,7 +60,7 @@ class _Schemas:
         return self.path, spot.line, spot.column
 
     @cached_property
-    def _located(self) -> Document:
+    def _located(self) -> YamlDocument:
         return locate_yaml(self.document.content)
 
 
@@ -120,7 +120,7 @@ def _version(version_id: str, loaded: Loaded) -> _Schemas:
     known = {entry.place.id: entry for versions in loaded.snapshot.versions.values() for entry in versions.values()}
     entry = look_up("version", version_id, known)
     path = loaded.tree.shown(entry.path)
-    if not entry.sound("input_schema", "output_schema"):
+    if not entry.is_valid("input_schema", "output_schema"):
         raise ToolcribError(f"{path} has errors", "`toolcrib validate` shows them")
-    document = Document(loaded.tree.read(entry.path), dict(entry.data))
+    document = YamlDocument(loaded.tree.read(entry.path), dict(entry.data))
     return _Schemas(path, document, {side: keys[:1] for side, keys in _SPELLINGS.items()}, version_id)

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 
 from toolcrib.model.base import Base
-from toolcrib.pipeline.judging import Outcome, check
-from toolcrib.source.base import choose_base
-from toolcrib.source.git import git_of
-from toolcrib.source.git_trees import index_tree, registry_at
-from toolcrib.source.loader import load
+from toolcrib.pipeline.checks import Outcome, check
+from toolcrib.source.git.base import choose_base
+from toolcrib.source.git.command import git_of
+from toolcrib.source.git.trees import index_tree, registry_at
+from toolcrib.source.loading.loader import load
 from toolcrib.source.location import Location
 
 

@@ -8,8 +8,8 @@ from toolcrib.model.bindings import BoundTool, records_of
 from toolcrib.model.catalog import Catalog, discoverable
 from toolcrib.model.entities import Binding, Tool, ToolVersion
 from toolcrib.model.fields import JsonObject
+from toolcrib.model.file_models import FieldMappings
 from toolcrib.model.layout import version_id
-from toolcrib.model.shapes import FieldMappings
 from toolcrib.publish.encoding import File, array_of_lines, indented, object_of_lines, one_line
 
 MODEL: JsonObject = {

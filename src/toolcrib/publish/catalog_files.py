@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from pydantic import BaseModel
 
+from toolcrib.basics.json_values import canonical
 from toolcrib.changes.compile import with_digest
-from toolcrib.compat.values import canonical
 from toolcrib.model.catalog import Catalog
 from toolcrib.publish.encoding import File, array_of_lines, object_of_lines, one_line
 from toolcrib.publish.team_views import TeamViews

@@ -5,9 +5,9 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from toolcrib.basics.text import listed
 from toolcrib.files import replacing_folder
 from toolcrib.model.errors import ToolcribError
-from toolcrib.model.text import listed
 from toolcrib.publish.encoding import File
 
 SUMS = "SHA256SUMS"

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator
 
-from toolcrib.compat.values import Json
+from toolcrib.basics.json_values import Json
 
 # A path in the artifact, and its content in pieces, so that a large file is never in memory whole.
 File = tuple[str, Iterable[str]]

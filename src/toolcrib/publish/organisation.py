@@ -3,13 +3,13 @@
 import hashlib
 from collections.abc import Iterator
 
-from toolcrib.compat.values import canonical
+from toolcrib.basics.dates import rfc3339
+from toolcrib.basics.json_values import canonical
+from toolcrib.basics.text import shorten
 from toolcrib.model.catalog import Catalog
-from toolcrib.model.dates import rfc3339
 from toolcrib.model.entities import MCPServer
 from toolcrib.model.fields import JsonObject
 from toolcrib.model.secrets import REFERENCE
-from toolcrib.model.text import shorten
 from toolcrib.publish.encoding import File, indented
 
 _SCHEMA = "https://static.modelcontextprotocol.io/schemas/2025-12-11/server.schema.json"

@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 
 from toolcrib.model.catalog import Catalog, discoverable
 from toolcrib.model.entities import Entity, MCPServer, Team, TeamAccess, Tool, ToolVersion
+from toolcrib.model.file_models import Deprecation
 from toolcrib.model.layout import access_id, folder_of, version_id
-from toolcrib.model.shapes import Deprecation
 
 E = TypeVar("E", bound=Entity)
 Words = tuple[str, ...]
@@ -38,7 +38,7 @@ class TeamViews:
     def of(self, team_id: str) -> Catalog:
         """Without a digest. It has no bindings, no `x-` keys, and no grant but the team's own."""
         catalog = self._catalog
-        tools = [catalog.tool(offer.tool_id) for offer in discoverable(catalog, team_id)]
+        tools = [catalog.tool(access.tool_id) for access in discoverable(catalog, team_id)]
         tool_ids = [tool.tool_id for tool in tools]
         hosts = {tool.server_id for tool in tools}
         servers = [server for server in catalog.servers if server.server_id in hosts or server.owner_team == team_id]

@@ -4,11 +4,11 @@ import shlex
 from collections.abc import Iterable
 from typing import NamedTuple, cast
 
-from toolcrib.model import semver
-from toolcrib.model.catalog import Catalog, discoverable, offers_of
+from toolcrib.basics import semver
+from toolcrib.model.catalog import Catalog, discoverable, tool_access_of
 from toolcrib.model.entities import TeamAccess
 from toolcrib.model.fields import PermissionLevel
-from toolcrib.model.resolution import Offer
+from toolcrib.model.resolution import ToolAccess
 from toolcrib.queries.migrations import Migration, migrations_of
 
 
@@ -27,15 +27,15 @@ class Entitlement(NamedTuple):
 
 def who_can(catalog: Catalog, tool_id: str, level: PermissionLevel = "discover") -> list[Entitlement]:
     """The teams that hold `level` or more: the owner, then the others by id."""
-    offer = offers_of(catalog)[catalog.tool(tool_id).tool_id]
-    team_ids = sorted(offer.teams(level), key=lambda team_id: team_id != offer.owner_team)
-    return _entitlements(catalog, offer, team_ids)
+    access = tool_access_of(catalog)[catalog.tool(tool_id).tool_id]
+    team_ids = sorted(access.teams(level), key=lambda team_id: team_id != access.owner_team)
+    return _entitlements(catalog, access, team_ids)
 
 
 def access_of(catalog: Catalog, team_id: str, level: PermissionLevel = "discover") -> list[Entitlement]:
     """The tools on which the team holds `level` or more."""
-    held = [offer for offer in discoverable(catalog, team_id) if offer.allows(team_id, level)]
-    return [entitlement for offer in held for entitlement in _entitlements(catalog, offer, [team_id])]
+    held = [access for access in discoverable(catalog, team_id) if access.allows(team_id, level)]
+    return [entitlement for access in held for entitlement in _entitlements(catalog, access, [team_id])]
 
 
 def windows_of(entitlements: Iterable[Entitlement]) -> list[Migration]:
@@ -51,32 +51,32 @@ def grant_command(team_id: str, tool_id: str) -> str:
 
 def move_command(catalog: Catalog, team_id: str, migration: Migration) -> str:
     """For a migration to another version of the same tool."""
-    pin = offers_of(catalog)[migration.tool_id].range_for(migration.to_version or migration.from_version)
+    pin = tool_access_of(catalog)[migration.tool_id].range_for(migration.to_version or migration.from_version)
     return f"toolcrib grant {team_id} {migration.tool_id} --version {shlex.quote(pin)}"
 
 
-def _obstacle(offer: Offer, resolved_version: str | None) -> str | None:
-    if not offer.is_served():
-        return f"the server is {offer.deployment_status}" if offer.enabled else "disabled"
+def _obstacle(access: ToolAccess, resolved_version: str | None) -> str | None:
+    if not access.is_served():
+        return f"the server is {access.deployment_status}" if access.enabled else "disabled"
     return None if resolved_version else "every version that fits is yanked"
 
 
-def _entitlements(catalog: Catalog, offer: Offer, team_ids: list[str]) -> list[Entitlement]:
-    migrations = {team_id: each for each in migrations_of(catalog, offer.tool_id) for team_id in each.teams}
-    grants = cast("dict[str, TeamAccess]", offer.grants)
+def _entitlements(catalog: Catalog, access: ToolAccess, team_ids: list[str]) -> list[Entitlement]:
+    migrations = {team_id: each for each in migrations_of(catalog, access.tool_id) for team_id in each.teams}
+    grants = cast("dict[str, TeamAccess]", access.grants)
     return [
         Entitlement(
-            tool_id=offer.tool_id,
+            tool_id=access.tool_id,
             team_id=team_id,
             permission_level=level,
-            owner=team_id == offer.owner_team,
-            version=offer.range_of(team_id),
-            resolved_version=(resolved := offer.version_for(team_id)),
-            served=offer.served_version(team_id) is not None,
-            obstacle=_obstacle(offer, resolved),
+            owner=team_id == access.owner_team,
+            version=access.range_of(team_id),
+            resolved_version=(resolved := access.version_for(team_id)),
+            served=access.served_version(team_id) is not None,
+            obstacle=_obstacle(access, resolved),
             reason=grants[team_id].reason if team_id in grants else None,
             migration=migrations.get(team_id),
         )
         for team_id in team_ids
-        if (level := offer.level(team_id))
+        if (level := access.level(team_id))
     ]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from toolcrib.model.text import counted, inline_json, listed
+from toolcrib.basics.text import counted, inline_json, listed
 
 _COUNTS = (
     ("minLength", "maxLength", "character", "characters"),

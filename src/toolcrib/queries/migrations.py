@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Literal
 
+from toolcrib.basics import semver
 from toolcrib.changes.verdicts import declared_break, judge
-from toolcrib.model import semver
-from toolcrib.model.catalog import Catalog, offers_of
+from toolcrib.model.catalog import Catalog, tool_access_of
 from toolcrib.model.entities import ToolVersion
 from toolcrib.model.layout import version_id
 
@@ -40,10 +40,10 @@ class Migration:
 
 def migrations_of(catalog: Catalog, tool_id: str) -> Iterator[Migration]:
     """One for each version that teams must leave, lowest first. A tool that is not served has none."""
-    offer = offers_of(catalog)[tool_id]
+    access = tool_access_of(catalog)[tool_id]
     teams: dict[str, list[str]] = {}
-    for team_id in offer.teams("invoke"):
-        if number := offer.served_version(team_id, include_staging=True):
+    for team_id in access.teams("invoke"):
+        if number := access.served_version(team_id, include_staging=True):
             teams.setdefault(number, []).append(team_id)
     for number in semver.ascending(teams):
         if migration := _leaving(catalog, catalog.version(version_id(tool_id, number)), tuple(teams[number])):
@@ -57,8 +57,8 @@ def most_urgent_first(migration: Migration) -> date:
 
 def _leaving(catalog: Catalog, version: ToolVersion, teams: tuple[str, ...]) -> Migration | None:
     tool_id, number = version.tool_id, version.semver
-    offer, retirement = offers_of(catalog)[tool_id], catalog.tool(tool_id).deprecated
-    unpinned = offer.version_in(None)
+    access, retirement = tool_access_of(catalog)[tool_id], catalog.tool(tool_id).deprecated
+    unpinned = access.version_in(None)
     newer = unpinned if unpinned and semver.precedence(unpinned) > semver.precedence(number) else None
     if retirement:
         sunset = min(filter(None, (retirement.sunset, version.sunset)), default=None)
@@ -67,7 +67,7 @@ def _leaving(catalog: Catalog, version: ToolVersion, teams: tuple[str, ...]) -> 
     if version.status == "deprecated":
         reason = version.status_reason
         return Migration(tool_id, number, "version-deprecated", newer, None, reason, version.sunset, teams)
-    if offer.deployment_status == "deprecated":
+    if access.deployment_status == "deprecated":
         return Migration(tool_id, number, "server-deprecated", None, None, None, None, teams)
     if newer and _breaks(catalog, version, catalog.version(version_id(tool_id, newer))):
         return Migration(tool_id, number, "superseded", newer, None, None, None, teams)

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-from toolcrib.compat.document import BadReference, Document, Node
-from toolcrib.compat.values import Json, Schema
-from toolcrib.model.text import listed
+from toolcrib.basics.json_values import Json, Schema
+from toolcrib.basics.text import listed
+from toolcrib.compat.schema.document import BadReference, Node, SchemaDocument
 from toolcrib.queries.limits import limits_of
 
 # References can make a small schema unfold into a huge one.
@@ -55,7 +55,7 @@ class ParameterTable(NamedTuple):
 
 def parameter_table(schema: Schema) -> ParameterTable:
     reader = _Reader()
-    root = reader.value([Document(schema).root], "", {}, 0)
+    root = reader.value([SchemaDocument(schema).root], "", {}, 0)
     return ParameterTable(root, list(_flattened(root, 0)), reader.complete)
 
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Literal, NamedTuple
 
+from toolcrib.basics import semver
+from toolcrib.basics.text import inline_json
 from toolcrib.changes.verdicts import Cause, judge
-from toolcrib.model import semver
-from toolcrib.model.catalog import Catalog, offers_of
+from toolcrib.model.catalog import Catalog, tool_access_of
 from toolcrib.model.entities import ToolVersion
 from toolcrib.model.layout import version_id
-from toolcrib.model.text import inline_json
 
 Compatibility = Literal["first", "compatible", "breaking", "undecided", "declared-breaking"]
 
@@ -59,15 +59,15 @@ class Release:
 
 def releases_of(catalog: Catalog, tool_id: str, only: str | None = None) -> Iterator[Release]:
     """Newest first; with `only`, just the version of that number."""
-    offer = offers_of(catalog)[catalog.tool(tool_id).tool_id]
+    access = tool_access_of(catalog)[catalog.tool(tool_id).tool_id]
     teams: dict[str | None, list[str]] = {}
-    for team_id in offer.teams("invoke"):
-        teams.setdefault(offer.version_for(team_id), []).append(team_id)
-    for number, predecessor in reversed(semver.predecessors(offer.versions).items()):
+    for team_id in access.teams("invoke"):
+        teams.setdefault(access.version_for(team_id), []).append(team_id)
+    for number, predecessor in reversed(semver.predecessors(access.versions).items()):
         if only not in (None, number):
             continue
         version = catalog.version(version_id(tool_id, number))
-        current, users = number == offer.current_version, tuple(teams.get(number, ()))
+        current, users = number == access.current_version, tuple(teams.get(number, ()))
         if predecessor is None:
             yield Release(version, None, "first", (), False, current, users)
             continue

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from toolcrib.compat.walk import subschemas
+from toolcrib.compat.schema.walk import subschemas
 from toolcrib.model.catalog import Catalog
 from toolcrib.model.entities import Tool
 from toolcrib.model.layout import version_id
@@ -15,7 +15,7 @@ _WORD = re.compile(r"[^\W_]+")
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 
 
-class Terms(NamedTuple):
+class SearchFields(NamedTuple):
     """A tool's words by where they occur. Each field has a space before and after every word."""
 
     name: str
@@ -36,12 +36,12 @@ class Match(NamedTuple):
     fields: tuple[str, ...]  # where the words were found
 
 
-def terms_of(catalog: Catalog, tool: Tool) -> Terms:
+def terms_of(catalog: Catalog, tool: Tool) -> SearchFields:
     schema = catalog.version(version_id(tool.tool_id, tool.current_version)).input_schema
     parameters = [name for _, subschema in subschemas(schema) for name in subschema.get("properties", ())]
     server = f"{tool.server_id} {catalog.server(tool.server_id).name}"
     texts = (tool.name, title_of(tool), " ".join(tool.tags), server, " ".join(parameters), tool.description)
-    return Terms(*map(_field, texts))
+    return SearchFields(*map(_field, texts))
 
 
 def search(catalog: Catalog, query: str, tools: Iterable[Tool]) -> list[Match]:
@@ -58,7 +58,7 @@ def search(catalog: Catalog, query: str, tools: Iterable[Tool]) -> list[Match]:
         if found == most:
             score = sum(fit * weight for row in fits for fit, weight in zip(row, WEIGHTS, strict=True))
             score += _WHOLE_NAME * sum(row[0] > 2 for row in fits) // max(1, len(terms.name.partition("|")[0].split()))
-            fields = tuple(field for index, field in enumerate(Terms._fields) if any(row[index] for row in fits))
+            fields = tuple(field for index, field in enumerate(SearchFields._fields) if any(row[index] for row in fits))
             matches.append(Match(tool, score, fields))
     return sorted(matches, key=lambda match: -match.score)
 

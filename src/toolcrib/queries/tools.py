@@ -3,9 +3,9 @@
 from collections.abc import Collection
 from typing import Literal, get_args
 
-from toolcrib.model.catalog import Catalog, offers_of
+from toolcrib.basics.text import shorten
+from toolcrib.model.catalog import Catalog, tool_access_of
 from toolcrib.model.entities import Tool
-from toolcrib.model.text import shorten
 
 # The gravest first.
 Status = Literal["decommissioned", "disabled", "staging", "deprecated", "active"]
@@ -37,12 +37,12 @@ def select_tools(
     server_ids = {catalog.server(server_id).server_id for server_id in servers}
     team_ids = [catalog.team(team_id).team_id for team_id in teams]
     wanted_tags = {tag.casefold() for tag in tags}
-    offers = offers_of(catalog)
+    tool_access = tool_access_of(catalog)
     return [
         tool
         for tool in catalog.tools
         if (not servers or tool.server_id in server_ids)
-        and (not teams or any(offers[tool.tool_id].allows(team_id, "discover") for team_id in team_ids))
+        and (not teams or any(tool_access[tool.tool_id].allows(team_id, "discover") for team_id in team_ids))
         and (not statuses or any(status in statuses for status in statuses_of(catalog, tool)))
         and (not tags or any(tag.casefold() in wanted_tags for tag in tool.tags))
     ]

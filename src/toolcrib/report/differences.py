@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator, Sequence
 
 from click import style
 
+from toolcrib.basics.text import counted, inline_json, printable, shorten
 from toolcrib.changes.differences import Difference, overall
 from toolcrib.changes.verdicts import Cause, Judgement
 from toolcrib.model.fields import JsonObject
-from toolcrib.model.text import counted, inline_json, printable, shorten
 from toolcrib.report.markdown import Section, code, document, prose
 
 # Where a cause stands in the new file, as a path, a line and a column.

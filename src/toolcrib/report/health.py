@@ -4,8 +4,8 @@ import math
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
+from toolcrib.basics.dates import rfc3339
 from toolcrib.health.trends import Bucket, ServerHealth
-from toolcrib.model.dates import rfc3339
 from toolcrib.model.fields import JsonObject
 
 HEADINGS = ("SERVER", "STATUS", "CHECKED", "PROBES", "AVAILABLE", "MEDIAN", "P95", "LATENCY")

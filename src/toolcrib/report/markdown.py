@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from toolcrib.model.text import printable, shorten
+from toolcrib.basics.text import printable, shorten
 
 # A GitHub comment holds 65,536 characters. Counting bytes keeps a step summary within its limit too.
 MAX_BYTES = 64_000

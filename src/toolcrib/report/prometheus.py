@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator, Sequence
 from datetime import timedelta
 from typing import get_args
 
+from toolcrib.basics.text import printable
 from toolcrib.health.trends import ServerHealth
 from toolcrib.model.fields import HealthStatus
-from toolcrib.model.text import printable
 
 
 def _seconds(milliseconds: float | None) -> float | None:

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
+from toolcrib.basics.text import did_you_mean, listed, shorten
 from toolcrib.model.bindings import matches, namesakes
+from toolcrib.model.file_models import BindingFile, FieldMappings
 from toolcrib.model.findings import Finding
-from toolcrib.model.shapes import BindingFile, FieldMappings
 from toolcrib.model.snapshot import Entry, Snapshot
-from toolcrib.model.text import did_you_mean, listed, shorten
 from toolcrib.rules.references import unknown_team, unknown_tool
 
 # The keys that decide which tools a binding has, and under which names.
@@ -21,9 +21,9 @@ def check_bindings(snapshot: Snapshot) -> Iterator[Finding]:
         yield from _reserved_pairs(binding)
         yield from _tool_references(snapshot, binding)
         # A mistyped `rename` is the whole fault of the clash that it was meant to settle.
-        if binding.sound(*SELECTING_KEYS) and binding.data.rename.keys() <= snapshot.tools.keys():
+        if binding.is_valid(*SELECTING_KEYS) and binding.data.rename.keys() <= snapshot.tools.keys():
             yield from _name_clashes(snapshot, binding)
-        if binding.sound("tool_model_id"):
+        if binding.is_valid("tool_model_id"):
             other = models.setdefault(binding.data.tool_model_id.lower(), binding_id)
             if other != binding_id:
                 message = f"{other} and {binding_id} have the same tool_model_id"
@@ -46,7 +46,7 @@ def _reserved_pairs(binding: Entry[BindingFile]) -> Iterator[Finding]:
     for kind in ("resource", "prompt"):
         pair = (f"{kind}_model_id", f"{kind}_field_mappings")
         for present, absent in (pair, pair[::-1]):
-            if binding.sound(*pair) and getattr(binding.data, present) and not getattr(binding.data, absent):
+            if binding.is_valid(*pair) and getattr(binding.data, present) and not getattr(binding.data, absent):
                 message = f"`{present}` needs `{absent}` beside it"
                 yield binding.finding("invalid-binding", (present,), message, "give both or neither", on_key=True)
 

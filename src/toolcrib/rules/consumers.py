@@ -4,12 +4,12 @@ import shlex
 from collections.abc import Iterator
 from dataclasses import replace
 
+from toolcrib.basics.text import listed, shorten
 from toolcrib.changes.delta import Delta
 from toolcrib.changes.moves import Crossing, Excuse, Move, crossing, moves
 from toolcrib.model.bindings import BoundTool, bindings_serving, records_of
 from toolcrib.model.findings import Finding
 from toolcrib.model.layout import version_id
-from toolcrib.model.text import listed, shorten
 from toolcrib.rules.bindings import SELECTING_KEYS
 
 _WHY_A_WARNING: dict[Excuse, str] = {
@@ -63,19 +63,19 @@ def _team_broken(delta: Delta, move: Move) -> Finding:
 
 def _bindings_broken(delta: Delta, strict: bool) -> Iterator[Finding]:
     """A name can change hands with no team's version moving: another tool takes it, or another team's range."""
-    changed = [offer for _, offer in delta.changed_offers if offer]
-    changed += [offer for tool_id, offer in delta.head.offers.items() if tool_id not in delta.tools_before]
+    changed = [access for _, access in delta.changed_access if access]
+    changed += [access for tool_id, access in delta.head.tool_access.items() if tool_id not in delta.tools_before]
     for binding_id, binding in delta.head.bindings.items():
         before = delta.base.bindings.get(binding_id)
-        if before is None or not (before.sound(*SELECTING_KEYS) and binding.sound(*SELECTING_KEYS)):
+        if before is None or not (before.is_valid(*SELECTING_KEYS) and binding.is_valid(*SELECTING_KEYS)):
             continue
-        offers = delta.head.invocable(binding.data.team_id) if delta.touches(binding) else changed
+        tool_access = delta.head.invocable(binding.data.team_id) if delta.touches(binding) else changed
         same_team = delta.team_now(before.data.team_id) == binding.data.team_id
-        served = {tool.name: tool for tool in records_of(binding.data, offers) if tool.served}
+        served = {tool.name: tool for tool in records_of(binding.data, tool_access) if tool.served}
         for was in records_of(before.data, delta.base.invocable(before.data.team_id)) if served else ():
             now = served.get(was.name)
             # A disabled record has had callers, and a staging one that was never served has not.
-            had_callers = was.served or delta.base.offers[was.tool_id].deployment_status != "staging"
+            had_callers = was.served or delta.base.tool_access[was.tool_id].deployment_status != "staging"
             if not had_callers or now is None or (same_team and delta.tool_now(was.tool_id) == now.tool_id):
                 continue
             found = crossing(delta, (was.tool_id, was.version), (now.tool_id, now.version), strict)

@@ -4,63 +4,65 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from toolcrib.basics.json_values import Json, same
+from toolcrib.basics.text import listed, quoted, shorten
 from toolcrib.changes.moves import Crossing
 from toolcrib.changes.verdicts import Schemas, declared_break, equal_version, judge
-from toolcrib.compat.values import Json, same
 from toolcrib.model.bindings import bindings_serving
+from toolcrib.model.file_models import ToolFile
 from toolcrib.model.findings import Finding
 from toolcrib.model.layout import server_of, version_id
-from toolcrib.model.offered import OfferedTool, ToolList
-from toolcrib.model.resolution import Offer
-from toolcrib.model.shapes import ToolFile
+from toolcrib.model.resolution import ToolAccess
 from toolcrib.model.snapshot import Entry, Snapshot
-from toolcrib.model.text import listed, quoted, shorten
+from toolcrib.model.tool_lists import ListedTool, ToolList
 from toolcrib.rules.consumers import with_causes
 
 
 def check_drift(snapshot: Snapshot, server_id: str, offered: ToolList, importing: str) -> Iterator[Finding]:
     """For a consistent snapshot. `importing` is the command that would bring the registry in line."""
     server = snapshot.servers[server_id]
-    offers = {offer.name: offer for offer in snapshot.offers.values() if server_of(offer.tool_id) == server_id}
+    tool_access = {
+        access.name: access for access in snapshot.tool_access.values() if server_of(access.tool_id) == server_id
+    }
     for finding in offered.findings:
         # Like any other tool that nobody is served, an invalid one breaks no promise of the registry's.
-        yield replace(finding, advisory=not (finding.subject in offers and _callers(offers[finding.subject])))
+        yield replace(finding, advisory=not (finding.subject in tool_access and _callers(tool_access[finding.subject])))
     if offered.partial:
         message = f"this is one page of the tools of {server_id}, so none is taken as missing"
         yield server.finding("partial-list", (), message, "follow `nextCursor`, and save all the pages as one list")
     for name in offered.tools:
-        if name not in offers:
+        if name not in tool_access:
             message = f"{server_id} offers `{shorten(name)}`, which is not registered"
             hint = f"register it with `{importing}`"
             yield server.finding("drift-unregistered", (), message, hint, subject=f"{server_id}/{name}")
-    for name, offer in offers.items():
-        entry, tool = snapshot.tools[offer.tool_id], offered.tools.get(name)
-        if tool and not offer.enabled:
-            message = f"{offer.tool_id} is disabled, and its server still offers it"
-            hint = f"take it out of the server, or run `toolcrib enable {offer.tool_id}`"
+    for name, access in tool_access.items():
+        entry, tool = snapshot.tools[access.tool_id], offered.tools.get(name)
+        if tool and not access.enabled:
+            message = f"{access.tool_id} is disabled, and its server still offers it"
+            hint = f"take it out of the server, or run `toolcrib enable {access.tool_id}`"
             yield entry.finding("drift-disabled", ("enabled",), message, hint)
         elif tool:
-            yield from _wording(snapshot, offer, tool, importing)
-            yield from _schemas(snapshot, offer, tool, importing)
-        elif not offered.partial and name not in offered.refused and (teams := _callers(offer)):
-            message = f"{offer.tool_id} is served, and its server does not offer it"
+            yield from _wording(snapshot, access, tool, importing)
+            yield from _schemas(snapshot, access, tool, importing)
+        elif not offered.partial and name not in offered.refused and (teams := _callers(access)):
+            message = f"{access.tool_id} is served, and its server does not offer it"
             hint = f"restore it in the server, or disable it with `{importing}`"
-            yield _affecting(entry.finding("drift-missing", (), message, hint), snapshot, offer, teams)
+            yield _affecting(entry.finding("drift-missing", (), message, hint), snapshot, access, teams)
 
 
-def _callers(offer: Offer) -> dict[str, str]:
+def _callers(access: ToolAccess) -> dict[str, str]:
     """The version that each team's calls reach. A staging server is held to what it would serve."""
-    versions = {team: offer.served_version(team, include_staging=True) for team in offer.teams("invoke")}
+    versions = {team: access.served_version(team, include_staging=True) for team in access.teams("invoke")}
     return {team: version for team, version in versions.items() if version}
 
 
-def _affecting(finding: Finding, snapshot: Snapshot, offer: Offer, callers: Iterable[str]) -> Finding:
+def _affecting(finding: Finding, snapshot: Snapshot, access: ToolAccess, callers: Iterable[str]) -> Finding:
     teams = tuple(callers)
-    return replace(finding, teams=teams, bindings=bindings_serving(snapshot.bindings, offer, teams))
+    return replace(finding, teams=teams, bindings=bindings_serving(snapshot.bindings, access, teams))
 
 
-def _wording(snapshot: Snapshot, offer: Offer, tool: OfferedTool, importing: str) -> Iterator[Finding]:
-    entry = snapshot.tools[offer.tool_id]
+def _wording(snapshot: Snapshot, access: ToolAccess, tool: ListedTool, importing: str) -> Iterator[Finding]:
+    entry = snapshot.tools[access.tool_id]
     differences = {}
     # Where the server has no description, the registry's is somebody's own.
     description = tool.description if tool.has_description else entry.data.description
@@ -78,7 +80,7 @@ def _wording(snapshot: Snapshot, offer: Offer, tool: OfferedTool, importing: str
         yield entry.finding(
             "drift-description",
             (next(iter(differences)),),
-            f"the server has changed the {listed(differences)} of {offer.tool_id}",
+            f"the server has changed the {listed(differences)} of {access.tool_id}",
             f"read the change, since models will, and take it in with `{importing}`",
             notes=tuple(note for notes in differences.values() for note in notes),
         )
@@ -98,18 +100,18 @@ def _text_difference(key: str, ours: str, theirs: str) -> list[str]:
     ]
 
 
-def _schemas(snapshot: Snapshot, offer: Offer, tool: OfferedTool, importing: str) -> Iterator[Finding]:
+def _schemas(snapshot: Snapshot, access: ToolAccess, tool: ListedTool, importing: str) -> Iterator[Finding]:
     """The live schemas against the version that the registry serves, and against each that a team is pinned to."""
-    tool_id, entry = offer.tool_id, snapshot.tools[offer.tool_id]
-    registered = offer.version_in(None) or offer.current_version
+    tool_id, entry = access.tool_id, snapshot.tools[access.tool_id]
+    registered = access.version_in(None) or access.current_version
     running = equal_version(snapshot, tool_id, tool)
-    if running and running in offer.yanked:
+    if running and running in access.yanked:
         subject = version_id(tool_id, running)
         message, hint = f"the server offers the schemas of {subject}, which is yanked", "deploy another version"
         yield entry.finding("yanked-version-offered", ("version_status", running), message, hint, subject=subject)
     known = (f"the server offers the schemas of {running}",) if running else ()
 
-    callers = _callers(offer)
+    callers = _callers(access)
     for number in dict.fromkeys((registered, *callers.values())):
         version = snapshot.versions[tool_id][number].data
         judgement = judge(version, tool, snapshot.settings.data.policy.strict)
@@ -118,13 +120,13 @@ def _schemas(snapshot: Snapshot, offer: Offer, tool: OfferedTool, importing: str
         if found.breaks:
             unproved = judgement.verdict == "undecided" and not found.declared_by
             if number == registered:
-                remedy = None if running in offer.yanked else importing
+                remedy = None if running in access.yanked else importing
                 finding = _breaking(entry, version_id(tool_id, number), unproved, remedy)
             else:
-                finding = _pinned(snapshot, offer, number, teams, unproved)
+                finding = _pinned(snapshot, access, number, teams, unproved)
             finding = with_causes(finding, found)
-            yield _affecting(replace(finding, notes=(*finding.notes, *known)), snapshot, offer, teams)
-        elif number == registered and not judgement.identical and running not in offer.yanked:
+            yield _affecting(replace(finding, notes=(*finding.notes, *known)), snapshot, access, teams)
+        elif number == registered and not judgement.identical and running not in access.yanked:
             how = "adds to" if judgement.causes else "is worded differently from"
             notes = [cause.message for cause in judgement.causes[:10]] or _rewording(version, tool)
             message = f"the server's schema {how} {version_id(tool_id, number)}"
@@ -146,14 +148,14 @@ def _breaking(entry: Entry[ToolFile], registered: str, unproved: bool, importing
     return entry.finding("drift-breaking", ("current_version",), message, hint)
 
 
-def _pinned(snapshot: Snapshot, offer: Offer, number: str, teams: Sequence[str], unproved: bool) -> Finding:
-    row = [grant.team_id for grant in snapshot.grants(offer.tool_id)].index(teams[0])
+def _pinned(snapshot: Snapshot, access: ToolAccess, number: str, teams: Sequence[str], unproved: bool) -> Finding:
+    row = [grant.team_id for grant in snapshot.grants(access.tool_id)].index(teams[0])
     how = "cannot be proved to honour" if unproved else "no longer honours"
-    moving = f"toolcrib grant {','.join(teams)} {offer.tool_id} --version RANGE"
-    return snapshot.access[offer.tool_id].finding(
+    moving = f"toolcrib grant {','.join(teams)} {access.tool_id} --version RANGE"
+    return snapshot.access[access.tool_id].finding(
         "drift-pinned",
         ("grants", row, "version"),
-        f"the server {how} {version_id(offer.tool_id, number)}, the version of {listed(teams, 5)}",
+        f"the server {how} {version_id(access.tool_id, number)}, the version of {listed(teams, 5)}",
         f"restore it in the server, or move them with `{moving}`",
-        subject=offer.tool_id,
+        subject=access.tool_id,
     )

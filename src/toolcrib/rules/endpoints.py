@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from urllib.parse import urlsplit
 
-from toolcrib.compat.values import Pointer
+from toolcrib.basics.json_values import Pointer
+from toolcrib.basics.text import shorten
+from toolcrib.model.file_models import ServerFile
 from toolcrib.model.findings import Finding
 from toolcrib.model.secrets import REFERENCE, literal_secrets
-from toolcrib.model.shapes import ServerFile
 from toolcrib.model.snapshot import Entry, Snapshot
-from toolcrib.model.text import shorten
 
 HTTP_TOKEN = r"[!#$%&'*+.^_`|~0-9A-Za-z-]+"
 
@@ -22,7 +22,7 @@ def check_endpoints(snapshot: Snapshot) -> Iterator[Finding]:
             where = f"`{at[0]}`" if len(at) == 1 or at[0] == "args" else f"`{shorten(str(at[1]), 40)}` in `{at[0]}`"
             hint = "write ${NAME} in its place and set NAME where the client runs. If it was pushed, replace it"
             yield server.finding("literal-secret", at, f"{where} holds a literal secret", hint, subject=secrets[at])
-        faults = [*(_transport_faults(server) if server.sound("transport") else ()), *_text_faults(server.data)]
+        faults = [*(_transport_faults(server) if server.is_valid("transport") else ()), *_text_faults(server.data)]
         for at, message, hint in faults:
             cause = ("literal-secret", secrets[at]) if at in secrets else None
             yield server.finding("invalid-endpoint", at, message, hint, follows=cause)
@@ -33,7 +33,7 @@ def _transport_faults(entry: Entry[ServerFile]) -> Iterator[tuple[Pointer, str, 
     server = entry.data
     is_stdio = server.transport == "stdio"
     foreign = [key for key in (("headers",) if is_stdio else ("command", "args", "env")) if getattr(server, key)]
-    if not is_stdio and server.command and not server.url and entry.sound("url"):
+    if not is_stdio and server.command and not server.url and entry.is_valid("url"):
         message = f"the transport is {server.transport}, but the server has a `command` and no `url`"
         yield ("transport",), message, "write `transport: stdio`, or give a `url` in place of the command"
         return

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from toolcrib.compat.validity import value_faults
+from toolcrib.compat.schema.validity import value_faults
 from toolcrib.model.findings import Finding
 from toolcrib.model.snapshot import Snapshot
 
@@ -12,7 +12,7 @@ MAX_EXAMPLES = 200  # each costs a pass over the schema
 def check_examples(snapshot: Snapshot) -> Iterator[Finding]:
     for versions in snapshot.versions.values():
         for number, version in versions.items():
-            if not version.data.examples or not version.sound("input_schema"):
+            if not version.data.examples or not version.is_valid("input_schema"):
                 continue
             if len(version.data.examples) > MAX_EXAMPLES:
                 message = f"{number} has more than {MAX_EXAMPLES} examples"

@@ -3,14 +3,15 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from toolcrib.basics import semver
+from toolcrib.basics.json_values import Json, Pointer, same
+from toolcrib.basics.text import listed
 from toolcrib.changes.delta import Delta
 from toolcrib.changes.verdicts import judge
-from toolcrib.compat.values import Json, Pointer, same
-from toolcrib.model import layout, semver
+from toolcrib.model import layout
+from toolcrib.model.file_models import VersionFile
 from toolcrib.model.findings import Finding
-from toolcrib.model.shapes import VersionFile
 from toolcrib.model.snapshot import Entry, Snapshot
-from toolcrib.model.text import listed
 
 _EDITABLE = ("notes", "examples")
 
@@ -30,7 +31,7 @@ def check_frozen(delta: Delta, strict: bool) -> Iterator[Finding]:
 def _changed(base: Snapshot, before: Entry[VersionFile], now: Entry[VersionFile], strict: bool) -> Iterator[Finding]:
     old, new = before.data.model_dump(mode="json"), now.data.model_dump(mode="json")
     # What was broken at the base may be repaired, and what is broken now is reported as that.
-    frozen = [key for key in old | new if key not in _EDITABLE and before.sound(key) and now.sound(key)]
+    frozen = [key for key in old | new if key not in _EDITABLE and before.is_valid(key) and now.is_valid(key)]
     edited = [key for key in frozen if not same(old.get(key), new.get(key))]
     tool_id, number = layout.split_version_id(now.place.id)
     if "backward_compatible" in edited and _was_a_false_claim(base, before, strict):
@@ -68,7 +69,7 @@ def _first_difference(old: Json, new: Json) -> Pointer:
 
 def _removed(base: Snapshot, tool_id: str, number: str, whole_tool: bool) -> Iterator[Finding]:
     version = base.versions[tool_id][number]
-    if (whole_tool and base.is_retired(tool_id)) or not version.sound("input_schema"):
+    if (whole_tool and base.is_retired(tool_id)) or not version.is_valid("input_schema"):
         return
     hint = f"restore it. To take it out of use: `toolcrib yank {version.place.id} --reason TEXT`"
     if whole_tool:

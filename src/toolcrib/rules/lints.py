@@ -4,18 +4,18 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterator
 
-from toolcrib.compat.values import Json, Pointer
+from toolcrib.basics.json_values import Json, Pointer
+from toolcrib.basics.text import is_hidden, listed, shorten
 from toolcrib.model.bindings import records_of
+from toolcrib.model.file_models import BindingFile, FileModel
 from toolcrib.model.findings import Finding
 from toolcrib.model.layout import server_of
-from toolcrib.model.resolution import Offer
-from toolcrib.model.shapes import BindingFile, Shape
+from toolcrib.model.resolution import ToolAccess
 from toolcrib.model.snapshot import Entry, Snapshot
-from toolcrib.model.text import is_hidden, listed, shorten
 from toolcrib.rules.bindings import SELECTING_KEYS
 from toolcrib.rules.schema_lints import lint_schemas
 
-Wanted = Callable[[Entry[Shape]], bool]
+Wanted = Callable[[Entry[FileModel]], bool]
 
 _LONGEST_FULL_NAME = 57
 _LONGEST_DESCRIPTION = 2048
@@ -36,16 +36,16 @@ def lint(snapshot: Snapshot, wanted: Wanted) -> Iterator[Finding]:
     for tool_id, tool in snapshot.tools.items():
         if wanted(tool):
             yield from _tool(snapshot, tool_id)
-        access = snapshot.access.get(tool_id)
-        offer = snapshot.offers.get(tool_id)
-        if offer and offer.yanked and (wanted(tool) or (access and wanted(access))):
-            yield from _starved_teams(snapshot, offer)
+        grants = snapshot.access.get(tool_id)
+        access = snapshot.tool_access.get(tool_id)
+        if access and access.yanked and (wanted(tool) or (grants and wanted(grants))):
+            yield from _starved_teams(snapshot, access)
         for version in filter(wanted, snapshot.versions[tool_id].values()):
             data = version.data
             yield from lint_schemas(version)
             yield from _invisible(version, {"input_schema": data.input_schema, "output_schema": data.output_schema})
     for binding in snapshot.bindings.values():
-        if wanted(binding) and binding.sound(*SELECTING_KEYS):
+        if wanted(binding) and binding.is_valid(*SELECTING_KEYS):
             yield from _binding(snapshot, binding)
 
 
@@ -53,10 +53,10 @@ def in_use(snapshot: Snapshot) -> Wanted:
     """Every file but the versions that no team gets any longer: those are frozen, and past advice."""
     used = set()
     for tool_id, versions in snapshot.versions.items():
-        offer = snapshot.offers.get(tool_id)
+        access = snapshot.tool_access.get(tool_id)
         numbers = {snapshot.tools[tool_id].data.current_version, *list(versions)[-1:]}
         ranges = {grant.version for grant in snapshot.grants(tool_id)}
-        numbers.update(filter(None, map(offer.version_in, ranges)) if offer else ())
+        numbers.update(filter(None, map(access.version_in, ranges)) if access else ())
         used |= {versions[number].path for number in numbers if number in versions}
     return lambda entry: entry.place.kind != "version" or entry.path in used
 
@@ -75,19 +75,19 @@ def _tool(snapshot: Snapshot, tool_id: str) -> Iterator[Finding]:
     yield from _invisible(tool, {**texts, "annotations": data.annotations})
 
 
-def _portable_name(entry: Entry[Shape], at: Pointer, name: str) -> Iterator[Finding]:
+def _portable_name(entry: Entry[FileModel], at: Pointer, name: str) -> Iterator[Finding]:
     if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name):
         message = f"the Anthropic and OpenAI APIs refuse the name `{shorten(name)}`"
         yield entry.finding("portable-name", at, message, "use at most 64 letters, digits, `_` and `-`")
 
 
-def _starved_teams(snapshot: Snapshot, offer: Offer) -> Iterator[Finding]:
-    starved = [team for team in offer.teams("invoke") if offer.version_for(team) is None]
-    if starved and offer.is_served(include_staging=True):
-        yield snapshot.tools[offer.tool_id].finding(
+def _starved_teams(snapshot: Snapshot, access: ToolAccess) -> Iterator[Finding]:
+    starved = [team for team in access.teams("invoke") if access.version_for(team) is None]
+    if starved and access.is_served(include_staging=True):
+        yield snapshot.tools[access.tool_id].finding(
             "no-version-served",
             ("version_status",),
-            f"{offer.tool_id} is not served to {listed(starved, 5)}: every version they could get is yanked",
+            f"{access.tool_id} is not served to {listed(starved, 5)}: every version they could get is yanked",
             "release a version that fits, or change their range",
             teams=tuple(starved),
         )
@@ -102,12 +102,12 @@ def _binding(snapshot: Snapshot, binding: Entry[BindingFile]) -> Iterator[Findin
 
 
 def excess_tools(snapshot: Snapshot, binding: Entry[BindingFile]) -> int:
-    offers = snapshot.invocable(binding.data.team_id)
-    served = sum(tool.served for tool in records_of(binding.data, offers)) if len(offers) > _MOST_TOOLS else 0
+    tool_access = snapshot.invocable(binding.data.team_id)
+    served = sum(tool.served for tool in records_of(binding.data, tool_access)) if len(tool_access) > _MOST_TOOLS else 0
     return max(served - _MOST_TOOLS, 0)
 
 
-def _invisible(entry: Entry[Shape], value: Json, at: Pointer = ()) -> Iterator[Finding]:
+def _invisible(entry: Entry[FileModel], value: Json, at: Pointer = ()) -> Iterator[Finding]:
     if isinstance(value, dict | list):
         for key, member in value.items() if isinstance(value, dict) else enumerate(value):
             yield from _invisible(entry, key, (*at, key))

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from toolcrib.basics.text import did_you_mean, shorten
 from toolcrib.changes.delta import Delta
 from toolcrib.model.fields import RuleLevel
+from toolcrib.model.file_models import Policy, Waiver
 from toolcrib.model.findings import Finding
-from toolcrib.model.shapes import Policy, Waiver
 from toolcrib.model.snapshot import Snapshot
-from toolcrib.model.text import did_you_mean, shorten
 from toolcrib.rules.table import RULES, Rule
 
 _ALL_RULES = "`toolcrib explain` lists the rules"

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from toolcrib.compat.values import Pointer
-from toolcrib.model import semver
+from toolcrib.basics import semver
+from toolcrib.basics.json_values import Pointer
+from toolcrib.basics.text import did_you_mean, listed, shorten
+from toolcrib.model.file_models import FileModel
 from toolcrib.model.findings import Finding
 from toolcrib.model.layout import Place, server_of
-from toolcrib.model.shapes import Shape
 from toolcrib.model.snapshot import Entry, Snapshot
-from toolcrib.model.text import did_you_mean, listed, shorten
 
 
 def check_references(snapshot: Snapshot) -> Iterator[Finding]:
@@ -22,13 +22,13 @@ def check_references(snapshot: Snapshot) -> Iterator[Finding]:
         if tool.data.deprecated and tool.data.deprecated.replaced_by:
             yield from unknown_tool(snapshot, tool, ("deprecated", "replaced_by"), tool.data.deprecated.replaced_by)
         name = snapshot.name_of(tool_id)
-        if tool.sound("name") and (other := names.setdefault((server_of(tool_id), name), tool_id)) != tool_id:
+        if tool.is_valid("name") and (other := names.setdefault((server_of(tool_id), name), tool_id)) != tool_id:
             blamed = tool if tool.data.name else snapshot.tools[other]
             message = f"{other} and {tool_id} are both called `{shorten(name)}`"
             yield blamed.finding("duplicate-name", ("name",), message, "give one of them another name")
 
 
-def unknown_team(snapshot: Snapshot, entry: Entry[Shape], at: Pointer, team_id: str) -> Iterator[Finding]:
+def unknown_team(snapshot: Snapshot, entry: Entry[FileModel], at: Pointer, team_id: str) -> Iterator[Finding]:
     if team_id not in snapshot.teams:
         hint = did_you_mean(team_id, snapshot.teams, f"add {Place('team', shorten(team_id)).path}")
         if "*" in team_id:
@@ -37,7 +37,7 @@ def unknown_team(snapshot: Snapshot, entry: Entry[Shape], at: Pointer, team_id: 
 
 
 def unknown_tool(
-    snapshot: Snapshot, entry: Entry[Shape], at: Pointer, tool_id: str, on_key: bool = False
+    snapshot: Snapshot, entry: Entry[FileModel], at: Pointer, tool_id: str, on_key: bool = False
 ) -> Iterator[Finding]:
     if tool_id not in snapshot.tools:
         hint = did_you_mean(tool_id, snapshot.tools, "write a tool_id: the server's folder, a slash, the tool's")

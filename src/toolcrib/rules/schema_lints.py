@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import chain, islice
 
-from toolcrib.compat.plain import plainly_has_values
-from toolcrib.compat.validity import unsatisfiable, value_faults
-from toolcrib.compat.values import Pointer
-from toolcrib.compat.walk import IN_PLACE, KEYWORDS, subschemas
+from toolcrib.basics.json_values import Pointer
+from toolcrib.basics.text import closest, did_you_mean, quoted, shorten
+from toolcrib.compat.schema.plain import plainly_has_values
+from toolcrib.compat.schema.validity import unsatisfiable, value_faults
+from toolcrib.compat.schema.walk import IN_PLACE, KEYWORDS, subschemas
 from toolcrib.model.fields import JsonObject
+from toolcrib.model.file_models import VersionFile
 from toolcrib.model.findings import Finding
-from toolcrib.model.shapes import VersionFile
 from toolcrib.model.snapshot import Entry
-from toolcrib.model.text import closest, did_you_mean, quoted, shorten
 from toolcrib.rules.endpoints import HTTP_TOKEN
 
 Advice = tuple[str, Pointer, str, str]  # rule, place in the schema, message, hint
@@ -32,7 +32,7 @@ _MOST_CHECKED = 500  # of one schema's defaults, unknown keys and suspect parts,
 def lint_schemas(version: Entry[VersionFile]) -> Iterator[Finding]:
     for key in ("input_schema", "output_schema"):
         schema = getattr(version.data, key)
-        if schema is None or not version.sound(key):
+        if schema is None or not version.is_valid(key):
             continue
         parts = list(subschemas(schema))
         for_side = _input(schema, parts) if key == "input_schema" else _output(schema)

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
+from toolcrib.basics import semver
 from toolcrib.changes.delta import Delta
 from toolcrib.changes.verdicts import Judgement, judge, same_schemas
-from toolcrib.model import semver
+from toolcrib.model.file_models import VersionFile
 from toolcrib.model.findings import Finding
 from toolcrib.model.layout import version_id
-from toolcrib.model.shapes import VersionFile
 from toolcrib.model.snapshot import Entry, Snapshot
 
 Versions = Mapping[str, Entry[VersionFile]]
@@ -27,7 +27,7 @@ def check_versions(snapshot: Snapshot, strict: bool, delta: Delta | None = None)
         for higher, lower in semver.predecessors(versions).items():
             if lower is None or ({lower, higher} <= settled and predecessors_before[higher] == lower):
                 continue
-            if not (versions[lower].sound(*_SCHEMAS) and versions[higher].sound(*_SCHEMAS)):
+            if not (versions[lower].is_valid(*_SCHEMAS) and versions[higher].is_valid(*_SCHEMAS)):
                 continue
             if semver.precedence(lower) == semver.precedence(higher):
                 continue
@@ -158,5 +158,5 @@ def _free_number(versions: Versions, lower: str, bump: semver.Bump) -> str:
 
 
 def _invokers(snapshot: Snapshot, tool_id: str) -> tuple[str, ...]:
-    offer = snapshot.offers.get(tool_id)
-    return tuple(offer.teams("invoke")) if offer else ()
+    access = snapshot.tool_access.get(tool_id)
+    return tuple(access.teams("invoke")) if access else ()

@@ -3,16 +3,16 @@
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
+from toolcrib.basics import semver
+from toolcrib.basics.text import counted, listed, shorten
 from toolcrib.changes.delta import Delta
-from toolcrib.model import semver
 from toolcrib.model.bindings import bindings_serving, bound_tool
+from toolcrib.model.file_models import BindingFile, ServerFile
 from toolcrib.model.findings import Finding
 from toolcrib.model.layout import server_of, version_id
-from toolcrib.model.resolution import Offer, includes
+from toolcrib.model.resolution import ToolAccess, includes
 from toolcrib.model.secrets import endpoint_of
-from toolcrib.model.shapes import BindingFile, ServerFile
 from toolcrib.model.snapshot import Entry
-from toolcrib.model.text import counted, listed, shorten
 from toolcrib.rules.bindings import SELECTING_KEYS
 
 _TELL = "let those affected know"
@@ -20,7 +20,7 @@ _ENDPOINT_KEYS = ("url", "command", "args", "transport", "headers", "env")
 
 
 def check_withdrawals(delta: Delta) -> Iterator[Finding]:
-    for before, now in delta.changed_offers:
+    for before, now in delta.changed_access:
         if now is not None:
             yield from _tool(delta, before, now)
             yield from _versions(delta, before, now)
@@ -34,16 +34,16 @@ def check_withdrawals(delta: Delta) -> Iterator[Finding]:
 
 
 def _felt_by(
-    finding: Finding, delta: Delta, offers: Collection[Offer], teams: Collection[str] | None = None
+    finding: Finding, delta: Delta, tool_access: Collection[ToolAccess], teams: Collection[str] | None = None
 ) -> Finding:
     """Name who had these tools at the base: `teams`, or else all that could invoke them."""
     if teams is None:
-        teams = {team for offer in offers for team in offer.teams("invoke")}
-    bindings = {name for offer in offers for name in bindings_serving(delta.base.bindings, offer, teams)}
+        teams = {team for access in tool_access for team in access.teams("invoke")}
+    bindings = {name for access in tool_access for name in bindings_serving(delta.base.bindings, access, teams)}
     return replace(finding, teams=tuple(sorted(teams)), bindings=tuple(sorted(bindings)))
 
 
-def _tool(delta: Delta, before: Offer, now: Offer) -> Iterator[Finding]:
+def _tool(delta: Delta, before: ToolAccess, now: ToolAccess) -> Iterator[Finding]:
     tool = delta.head.tools[now.tool_id]
     if before.enabled and not now.enabled:
         reason = shorten(tool.data.disabled_reason or "", 200)
@@ -55,7 +55,7 @@ def _tool(delta: Delta, before: Offer, now: Offer) -> Iterator[Finding]:
         yield _felt_by(tool.finding("tool-renamed", ("name",), message, hint), delta, [before])
 
 
-def _versions(delta: Delta, before: Offer, now: Offer) -> Iterator[Finding]:
+def _versions(delta: Delta, before: ToolAccess, now: ToolAccess) -> Iterator[Finding]:
     tool = delta.head.tools[now.tool_id]
     had = {team: before.version_for(team) for team in before.teams("invoke")}
     for number in semver.ascending(now.yanked - before.yanked):
@@ -72,7 +72,7 @@ def _versions(delta: Delta, before: Offer, now: Offer) -> Iterator[Finding]:
         yield _felt_by(finding, delta, [before], moved)
 
 
-def _grants(delta: Delta, before: Offer, now: Offer) -> Iterator[Finding]:
+def _grants(delta: Delta, before: ToolAccess, now: ToolAccess) -> Iterator[Finding]:
     rows = [grant.team_id for grant in delta.head.grants(now.tool_id)]
     entry = delta.head.access.get(now.tool_id) or delta.head.tools[now.tool_id]
     for team, grant in sorted(before.grants.items()):
@@ -90,7 +90,7 @@ def _server(delta: Delta, before: Entry[ServerFile], now: Entry[ServerFile]) -> 
     old, new, server_id = before.data, now.data, now.place.id
 
     def edited(key: str) -> bool:
-        return before.sound(key) and now.sound(key) and getattr(old, key) != getattr(new, key)
+        return before.is_valid(key) and now.is_valid(key) and getattr(old, key) != getattr(new, key)
 
     found = []
     if before.place.id != server_id:
@@ -115,10 +115,12 @@ def _server(delta: Delta, before: Entry[ServerFile], now: Entry[ServerFile]) -> 
         message = f"{server_id} passes from {old.owner_team} to {new.owner_team}"
         hint = f"{new.owner_team} gains admin on its tools, and {old.owner_team} keeps only its grants"
         found.append(now.finding("owner-changed", ("owner_team",), message, hint, follows=("unknown-team", server_id)))
-    offers = [
-        offer for offer in delta.base.offers.values() if offer.enabled and server_of(offer.tool_id) == before.place.id
+    tool_access = [
+        access
+        for access in delta.base.tool_access.values()
+        if access.enabled and server_of(access.tool_id) == before.place.id
     ]
-    return (_felt_by(finding, delta, offers) for finding in found)
+    return (_felt_by(finding, delta, tool_access) for finding in found)
 
 
 def _binding(delta: Delta, before: Entry[BindingFile]) -> Iterator[Finding]:
@@ -135,7 +137,7 @@ def _binding(delta: Delta, before: Entry[BindingFile]) -> Iterator[Finding]:
     edited = [
         key
         for key in BindingFile.model_fields
-        if before.sound(key) and now.sound(key) and getattr(old, key) != getattr(new, key)
+        if before.is_valid(key) and now.is_valid(key) and getattr(old, key) != getattr(new, key)
     ]
     if "team_id" in edited and delta.team_now(team) != new.team_id:
         message = f"{binding_id} gets the tools of {new.team_id} in place of those of {team}"
@@ -144,7 +146,7 @@ def _binding(delta: Delta, before: Entry[BindingFile]) -> Iterator[Finding]:
     if targets := [key for key in edited if key not in SELECTING_KEYS]:
         yield replace(finding, pointer=(targets[0],), message=f"the {listed(targets)} of {binding_id} changed")
     selecting = [key for key in edited if key in SELECTING_KEYS and key != "team_id"]
-    if selecting and now.sound(*SELECTING_KEYS) and (lost := _names_lost(delta, old, new)):
+    if selecting and now.is_valid(*SELECTING_KEYS) and (lost := _names_lost(delta, old, new)):
         message = f"{binding_id} no longer serves {counted(len(lost), 'tool')}: {listed(lost)}"
         yield replace(finding, pointer=(selecting[0],), message=message, follows=("unknown-tool", binding_id))
 
@@ -152,10 +154,10 @@ def _binding(delta: Delta, before: Entry[BindingFile]) -> Iterator[Finding]:
 def _names_lost(delta: Delta, old: BindingFile, new: BindingFile) -> list[str]:
     """Through the binding's own edit: what the tools' files take away is reported there."""
     lost = []
-    for offer in delta.base.invocable(old.team_id):
-        was = bound_tool(old, offer)
+    for access in delta.base.invocable(old.team_id):
+        was = bound_tool(old, access)
         now = bound_tool(
-            new.model_copy(update={"team_id": old.team_id}), replace(offer, tool_id=delta.tool_now(offer.tool_id))
+            new.model_copy(update={"team_id": old.team_id}), replace(access, tool_id=delta.tool_now(access.tool_id))
         )
         if was and was.served and not (now and now.served and now.name == was.name):
             lost.append(shorten(was.name))

@@ -1,6 +1,6 @@
 """How large input may be. Each limit is far above real use, and is stated in docs/security.md."""
 
-from toolcrib.compat.values import Json
+from toolcrib.basics.json_values import Json
 from toolcrib.model.findings import Finding
 
 MAX_FILE_BYTES = 4 * 1024 * 1024

@@ -3,8 +3,8 @@
 from contextlib import suppress
 from dataclasses import replace
 
+from toolcrib.basics.json_values import Json, format_pointer
 from toolcrib.compat.budget import Undecided
-from toolcrib.compat.examples.cases import Found
 from toolcrib.compat.explain.edits import Edit, about, pointer_of
 from toolcrib.compat.explain.keywords import annotation_edits, keyword_edits
 from toolcrib.compat.explain.members import member_edits
@@ -12,10 +12,10 @@ from toolcrib.compat.explain.ranges import range_edits
 from toolcrib.compat.explain.sites import Site, reaching
 from toolcrib.compat.explain.variants import said_together
 from toolcrib.compat.explain.wording import at, path_of
+from toolcrib.compat.logic.terms import FALSE, TRUE, Term
 from toolcrib.compat.question import Question
 from toolcrib.compat.result import Change, Kind
-from toolcrib.compat.terms import FALSE, TRUE, Term
-from toolcrib.compat.values import Json, format_pointer
+from toolcrib.compat.solver.cases import Found
 
 
 def edits_at(question: Question, site: Site) -> list[Edit]:
@@ -111,7 +111,7 @@ def _goal(question: Question, edit: Edit, differing: Term, lost: bool, known: Fo
     effect, other = (edit.lost, site.new) if lost else (edit.gained, site.old)
     if effect is FALSE:
         return FALSE
-    local = terms.all([effect, ~question.shapes.term(other.firm or other.maybe)])
+    local = terms.all([effect, ~question.shapes.term(other.always or other.conditional)])
     goal = terms.all([differing, reaching(terms, site, local, in_old=lost)])
     # Most edits have no effect even where they stand, which is far quicker to show.
     return goal if (known and question.search.fits(goal, known.value)) or question.search.possible(local) else FALSE

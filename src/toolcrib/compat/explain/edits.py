@@ -2,12 +2,12 @@
 
 from typing import Literal, NamedTuple
 
+from toolcrib.basics.json_values import Pointer
 from toolcrib.compat.explain.sites import Pair, Site
 from toolcrib.compat.explain.variants import Context
 from toolcrib.compat.explain.wording import at, path_to
-from toolcrib.compat.shapes import Place
-from toolcrib.compat.terms import FALSE, Term, Terms
-from toolcrib.compat.values import Pointer
+from toolcrib.compat.logic.terms import FALSE, Term, Terms
+from toolcrib.compat.structure.shapes import Subschemas
 
 
 class Edit(NamedTuple):
@@ -40,5 +40,5 @@ def member(pair: Pair, name: str) -> str:
     return f"`{path_to(pair.site.path, name)}`"
 
 
-def pointer_of(place: Place) -> Pointer | None:
-    return next((node.pointer for node in place.firm + place.maybe), None)
+def pointer_of(place: Subschemas) -> Pointer | None:
+    return next((node.pointer for node in place.always + place.conditional), None)

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from toolcrib.compat.document import Node
+from toolcrib.basics.json_values import Json, Pointer, brief, same
 from toolcrib.compat.explain.edits import Edit, about, between
 from toolcrib.compat.explain.sites import Pair, Site
 from toolcrib.compat.explain.wording import listing, setting_changed
+from toolcrib.compat.logic.terms import Term
 from toolcrib.compat.question import Question
-from toolcrib.compat.shapes import Place, Shape
-from toolcrib.compat.terms import Term
-from toolcrib.compat.values import Json, Pointer, brief, same
+from toolcrib.compat.schema.document import Node
+from toolcrib.compat.structure.shapes import Shape, Subschemas
 
 # Keywords that can stand in for each other, with the rule that reports them.
 _FAMILIES: dict[tuple[str, ...], str] = {
@@ -76,8 +76,8 @@ def annotation_edits(question: Question, site: Site) -> Iterator[Edit]:
             yield Edit(site, f"{keyword}-changed", about(site, text), old, new, otherwise="risky")
 
 
-def _annotations(question: Question, place: Place, keyword: str) -> list[tuple[Pointer, Json]]:
-    nodes = dict.fromkeys(node for shape in question.shapes.of(place) for node in shape.firm)
+def _annotations(question: Question, place: Subschemas, keyword: str) -> list[tuple[Pointer, Json]]:
+    nodes = dict.fromkeys(node for shape in question.shapes.of(place) for node in shape.always)
     written = [(node, node.schema) for node in nodes if isinstance(node.schema, dict)]
     found = [((*node.pointer, keyword), schema[keyword]) for node, schema in written if keyword in schema]
     question.budget.spend(len(found) ** 2)
@@ -86,7 +86,7 @@ def _annotations(question: Question, place: Place, keyword: str) -> list[tuple[P
 
 def _by_family(question: Question, shape: Shape) -> dict[tuple[str, ...], dict[Term, _Written]]:
     found: dict[tuple[str, ...], dict[Term, _Written]] = {}
-    for node in shape.firm:
+    for node in shape.always:
         for keyword, term in question.meaning.facets(node).items():
             if keyword in _FAMILY_OF:
                 found.setdefault(_FAMILY_OF[keyword], {})[term] = _Written(node, keyword)

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator
 
+from toolcrib.basics.json_values import Pointer
 from toolcrib.compat.explain.edits import Edit, about, between, member
 from toolcrib.compat.explain.sites import Pair
-from toolcrib.compat.kinds import OBJECT
+from toolcrib.compat.logic.kinds import OBJECT
+from toolcrib.compat.logic.terms import FALSE, TRUE, Term
 from toolcrib.compat.question import Question
-from toolcrib.compat.shapes import Shape
-from toolcrib.compat.terms import FALSE, TRUE, Term
-from toolcrib.compat.values import Pointer
+from toolcrib.compat.structure.shapes import Shape
 
 # Looking for renames compares every removed property with every added one.
 _MAX_RENAMES = 400
@@ -29,7 +29,7 @@ def member_edits(question: Question, pair: Pair) -> Iterator[Edit]:
         renames = _renames(question, pair, removed, added)
         yield from (_removal(question, pair, name, renames.get(name)) for name in removed)
         yield from (_addition(question, pair, name) for name in added if name not in renames.values())
-    if new.maybe and not question.strict:
+    if new.conditional and not question.strict:
         kept = (name for name in old.declared if name in new.declared)
         yield from filter(None, (_narrowing(question, pair, name) for name in kept))
     before, after = _required(old), _required(new)
@@ -67,7 +67,7 @@ def _effect(question: Question, pair: Pair, names: list[str]) -> tuple[Term, Ter
         parts = [terms.has(name) for name in names if name in shape.outline.required]
         for slot in map(question.slots.named, names):
             place = slot.place(shape)
-            parts.append(~slot.some(~question.shapes.term(place.firm or place.maybe)))
+            parts.append(~slot.some(~question.shapes.term(place.always or place.conditional)))
         return terms.when(OBJECT, terms.all(parts))
 
     return between(terms, pair, asserted(pair.old), asserted(pair.new))

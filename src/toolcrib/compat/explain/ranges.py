@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from toolcrib.compat import kinds
+from toolcrib.basics.json_values import Json, Pointer
 from toolcrib.compat.explain.edits import Edit, about, pointer_of
 from toolcrib.compat.explain.sites import Site
 from toolcrib.compat.explain.variants import tag_of
 from toolcrib.compat.explain.wording import undeclared, values_changed
+from toolcrib.compat.logic import kinds
 from toolcrib.compat.question import Question
-from toolcrib.compat.shapes import Place, Shape
-from toolcrib.compat.values import Json, Pointer
+from toolcrib.compat.structure.shapes import Shape, Subschemas
 
 
 def range_edits(question: Question, site: Site) -> Iterator[Edit]:
@@ -35,7 +35,7 @@ def range_edits(question: Question, site: Site) -> Iterator[Edit]:
     paired = {shape for pair in site.pairs for shape in (pair.old, pair.new)}
     for shape in olds + news:
         if shape not in paired and shape.term.may & shared and not shape.outline.scalars:
-            pointer = shape.branch.pointer if shape.branch else shape.firm[0].pointer
+            pointer = shape.branch.pointer if shape.branch else shape.always[0].pointer
             tag, number = tag_of(shape, olds + news), (olds if shape in olds else news).index(shape) + 1
             name = f"the variant {tag.phrase} {tag.value}" if tag else f"alternative {number}"
             if shape in olds:
@@ -62,13 +62,13 @@ def _type_change(site: Site, before: int, after: int) -> tuple[str, str]:
     return "type-changed", about(site, f"type changed from {old} to {new}")
 
 
-def _listed_only_in(question: Question, shapes: list[Shape], other: Place, shared: int) -> list[Json]:
-    theirs = question.shapes.term(other.firm)
+def _listed_only_in(question: Question, shapes: list[Shape], other: Subschemas, shared: int) -> list[Json]:
+    theirs = question.shapes.term(other.always)
     listed = {each: shape for shape in shapes for each in shape.outline.scalars or ()}
     fits = question.search.fits
     return [v for (kind, v), shape in listed.items() if kind & shared and not fits(theirs, v) and fits(shape.term, v)]
 
 
-def _locate(place: Place, shapes: list[Shape], *keywords: str) -> Pointer | None:
+def _locate(place: Subschemas, shapes: list[Shape], *keywords: str) -> Pointer | None:
     found = ((*node.pointer, keyword) for shape in shapes for node, keyword in shape.having(*keywords))
     return next(found, pointer_of(place))

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from toolcrib.compat.explain.variants import Context, context_of, matched
 from toolcrib.compat.explain.wording import path_to
-from toolcrib.compat.kinds import OBJECT
+from toolcrib.compat.logic.kinds import OBJECT
+from toolcrib.compat.logic.terms import Lazy, Term, Terms
 from toolcrib.compat.question import Question
-from toolcrib.compat.shapes import Place, Shape, unchanged
-from toolcrib.compat.slots import Slot
-from toolcrib.compat.terms import Lazy, Term, Terms
+from toolcrib.compat.structure.shapes import Shape, Subschemas, unchanged
+from toolcrib.compat.structure.slots import Slot
 
 
 @dataclass(eq=False)
@@ -17,8 +17,8 @@ class Site:
     """A position. A definition that is used in several is one site, named after the shortest way to it."""
 
     path: str
-    old: Place
-    new: Place
+    old: Subschemas
+    new: Subschemas
     pairs: list["Pair"] = field(default_factory=list)
     ways_in: list[tuple["Pair", Slot]] = field(default_factory=list)
 
@@ -95,7 +95,7 @@ def _shared_names(question: Question, pair: Pair) -> list[str]:
 
     def had_members(name: str) -> bool:
         place = question.slots.named(name).place(old)
-        return bool(place.firm) and any(shape.declared for shape in question.shapes.of(place))
+        return bool(place.always) and any(shape.declared for shape in question.shapes.of(place))
 
     return [
         name

@@ -2,12 +2,12 @@
 
 from typing import NamedTuple
 
-from toolcrib.compat import kinds
+from toolcrib.basics.json_values import brief
 from toolcrib.compat.budget import Budget
 from toolcrib.compat.explain.wording import path_to
-from toolcrib.compat.shapes import Shape, counterparts
-from toolcrib.compat.terms import conjuncts
-from toolcrib.compat.values import brief
+from toolcrib.compat.logic import kinds
+from toolcrib.compat.logic.terms import conjuncts
+from toolcrib.compat.structure.shapes import Shape, counterparts
 
 
 class Context(NamedTuple):

@@ -2,7 +2,7 @@
 
 from functools import reduce
 
-from toolcrib.compat.values import Json, Pointer, brief
+from toolcrib.basics.json_values import Json, Pointer, brief
 
 _SHOWN = 6
 _WIDTH = 80

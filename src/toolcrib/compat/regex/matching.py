@@ -1,10 +1,10 @@
 """Match patterns within a budget."""
 
+from toolcrib.basics.json_values import brief
 from toolcrib.compat.budget import Budget, Stuck
 from toolcrib.compat.regex.automaton import Automaton
 from toolcrib.compat.regex.engine import compiled, cost, gave_up
 from toolcrib.compat.regex.spelling import for_engine
-from toolcrib.compat.values import brief
 
 
 class Matcher:

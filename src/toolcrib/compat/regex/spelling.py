@@ -3,12 +3,12 @@
 import re
 from functools import lru_cache
 
+from toolcrib.basics.json_values import brief
 from toolcrib.compat.budget import Stuck
 from toolcrib.compat.regex import engine
 from toolcrib.compat.regex.charsets import SURROGATES
 from toolcrib.compat.regex.syntax import PatternError, parse
 from toolcrib.compat.regex.tree import Anchor, Chars, Choice, Group, Look, Reference, Regex, Repeat
-from toolcrib.compat.values import brief
 
 # There `.` matches a carriage return, `\\b` sees letters outside ASCII, `[a&&b]` is an intersection, and so on.
 _MAY_DIFFER = re.compile(r"\\[bBsSk<>1-9]|\.|\[\^?\]|&&|~~|--|\[(?:[^]\\]|\\.)*\[|\{(?![0-9]+(,[0-9]*)?\})")

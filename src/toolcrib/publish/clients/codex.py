@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from toolcrib.compat.values import Json
+from toolcrib.basics.json_values import Json
 from toolcrib.model.entities import MCPServer
 from toolcrib.model.fields import JsonObject
 from toolcrib.model.secrets import REFERENCE

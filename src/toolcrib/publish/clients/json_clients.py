@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 
+from toolcrib.basics.text import counted, listed
 from toolcrib.model.entities import MCPServer
 from toolcrib.model.fields import JsonObject
 from toolcrib.model.secrets import REFERENCE
-from toolcrib.model.text import counted, listed
 from toolcrib.publish.clients.reach import ClientConfig, Reach
 from toolcrib.publish.encoding import indented
 

@@ -39,9 +39,9 @@ class Reach:
 def reach_of(catalog: Catalog, team_id: str, include_staging: bool) -> list[Reach]:
     """The servers on which the team may invoke a served tool, by server_id."""
     names: dict[str, tuple[list[str], list[str]]] = {}
-    for offer in discoverable(catalog, team_id):
-        allowed, refused = names.setdefault(server_of(offer.tool_id), ([], []))
-        (allowed if offer.served_version(team_id, include_staging) else refused).append(offer.name)
+    for access in discoverable(catalog, team_id):
+        allowed, refused = names.setdefault(server_of(access.tool_id), ([], []))
+        (allowed if access.served_version(team_id, include_staging) else refused).append(access.name)
     servers = ((catalog.server(server_id), *names[server_id]) for server_id in sorted(names))
     return [
         Reach(server, tuple(sorted(allowed)), tuple(sorted(refused)), server.owner_team == team_id)

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from importlib.resources import files
 
-from toolcrib.compat.values import Json
-from toolcrib.model.catalog import Catalog, offers_of
+from toolcrib.basics.json_values import Json
+from toolcrib.model.catalog import Catalog, tool_access_of
 from toolcrib.model.entities import Tool
 from toolcrib.publish.encoding import File, one_line
 from toolcrib.publish.site.wording import tag_key
@@ -27,7 +27,7 @@ def _index_entry(catalog: Catalog, tool: Tool) -> Json:
     return {
         "terms": terms_of(catalog, tool),
         "server": [tool.server_id],
-        "team": offers_of(catalog)[tool.tool_id].teams(),
+        "team": tool_access_of(catalog)[tool.tool_id].teams(),
         "status": statuses_of(catalog, tool),
         "tag": list(map(tag_key, tool.tags)),
     }

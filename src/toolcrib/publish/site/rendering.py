@@ -6,7 +6,7 @@ from functools import cache
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from jinja2.runtime import Macro
 
-from toolcrib.model.text import counted, inline_json, is_hidden, printable
+from toolcrib.basics.text import counted, inline_json, is_hidden, printable
 from toolcrib.publish.encoding import File
 from toolcrib.publish.site import paths, wording
 from toolcrib.queries.access import grant_command

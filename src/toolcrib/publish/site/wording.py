@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 from markupsafe import Markup, escape
 from pydantic_core import to_json
 
-from toolcrib.compat.values import Json
-from toolcrib.model.text import printable
+from toolcrib.basics.json_values import Json
+from toolcrib.basics.text import printable
 
 _WEB_ADDRESS = re.compile(r"https?://[^\s/\\]+(?:/\S*)?", re.IGNORECASE)
 _EMAIL_ADDRESS = re.compile(r"(?:mailto:)?([\w.+-]+@[\w-]+(?:\.[\w-]+)+)", re.ASCII)

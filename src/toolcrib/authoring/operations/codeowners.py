@@ -1,0 +1,129 @@
+"""The registry's block in CODEOWNERS: each server's owner approves its tools and their grants."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from toolcrib.authoring.draft import errors_in
+from toolcrib.basics.text import quoted
+from toolcrib.model.errors import ToolcribError
+from toolcrib.model.file_models import FileModel
+from toolcrib.model.findings import Finding
+from toolcrib.model.snapshot import Entry, Snapshot
+from toolcrib.pipeline import checks
+from toolcrib.rules.references import unknown_team
+from toolcrib.source.loading.loader import Loaded
+
+# Where GitHub looks, in its order, and then GitLab's own place. The first that exists hides the others.
+_PLACES = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS", ".gitlab/CODEOWNERS")
+# Whoever can edit one of these can switch the check off.
+_GATES = (".github/workflows/", ".gitlab-ci.yml", ".pre-commit-config.yaml")
+_OWNER = re.compile(r"@[\w.-]+(?:/[\w.-]+)*|[\w.%+'-]+@[\w-]+(?:\.[\w-]+)+", re.ASCII)
+_OWNER_HINT = 'write one "@user", "@org/team" or email address for each item: GitHub skips any other line in silence'
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    path: str  # from the repository's root
+    content: bytes
+    is_stale: bool
+    notes: tuple[str, ...]  # what is left unguarded
+
+
+def owner_faults(loaded: Loaded) -> list[Finding]:
+    """The errors that would make the block wrong."""
+    snapshot = loaded.snapshot
+    found = list(_bad_owners(snapshot.settings, "maintainers", snapshot.settings.data.maintainers))
+    for team in snapshot.teams.values():
+        found += _bad_owners(team, "codeowners", team.data.codeowners)
+    for server in snapshot.servers.values():
+        found += unknown_team(snapshot, server, ("owner_team",), server.data.owner_team)
+    entries: list[Entry[FileModel]] = [snapshot.settings, *snapshot.teams.values(), *snapshot.servers.values()]
+    paths = {loaded.tree.shown(entry.path) for entry in entries}
+    errors = errors_in(checks.finalize_findings(loaded, found).findings)
+    return [error for error in errors if error.path in paths or error.rule in ("missing-file", "invalid-path")]
+
+
+def plan_codeowners(root: Path, registry: Path, loaded: Loaded) -> Plan:
+    """The file as it should be. All that is outside the block stays, byte for byte."""
+    prefix = "".join(f"{part}/" for part in registry.relative_to(root).parts)
+    if not prefix.isprintable() or re.search(r"[][*?\\#]", prefix):
+        raise ToolcribError(f"CODEOWNERS has no way to spell the path {prefix}", "rename the registry's folder")
+    path = next((place for place in _PLACES if (root / place).is_file()), _PLACES[0])
+    old = (root / path).read_bytes() if (root / path).is_file() else b""
+    guarded = [*_GATES, *_PLACES[: _PLACES.index(path) + 1]]
+    newline = b"\r\n" if b"\r\n" in old else b"\n"
+    # The markers name the registry, since a repository may hold several.
+    begin, end = (f"# {word} toolcrib /{prefix}" for word in ("BEGIN", "END"))
+    lines = [begin, "# Written by `toolcrib codeowners`. Edit the registry, and run it again."]
+    lines += [*_rules(loaded.snapshot, prefix, guarded), end]
+    block = b"".join(line.encode() + newline for line in lines)
+    above, below = _around(old, begin, end, path) or (old.rstrip(b"\r\n") + newline * 2 if old.strip() else b"", b"")
+    content = above + block + below
+    governed = [prefix + file for file in loaded.tree.items] + guarded
+    notes = [*_unguarded(loaded), *_overriding(below, path, (above + block).count(b"\n"), governed)]
+    return Plan(path, content, content.splitlines() != old.splitlines(), tuple(notes))
+
+
+def _bad_owners(entry: Entry[FileModel], key: str, owners: Sequence[str]) -> Iterator[Finding]:
+    for index, owner in enumerate(owners):
+        if not _OWNER.fullmatch(owner):
+            yield entry.finding("invalid-value", (key, index), f"{quoted(owner)} is not a code owner", _OWNER_HINT)
+
+
+def _rules(snapshot: Snapshot, prefix: str, guarded: Sequence[str]) -> Iterator[str]:
+    """The last match wins, so the maintainers get everything and then each owner its folder."""
+    folder = "/" + prefix.replace(" ", "\\ ")
+    if maintainers := " ".join(snapshot.settings.data.maintainers):
+        yield f"{folder if prefix else '*'} {maintainers}"
+        yield from (f"/{path} {maintainers}" for path in guarded)
+    for server_id, server in snapshot.servers.items():
+        # A line with no owner would leave the folder with none.
+        if owners := " ".join(snapshot.teams[server.data.owner_team].data.codeowners):
+            yield f"{folder}servers/{server_id}/ {owners}"
+
+
+def _around(content: bytes, begin: str, end: str, path: str) -> tuple[bytes, bytes] | None:
+    """What is above the block and what is below it, if there is one."""
+    starts, ends = (
+        list(re.finditer(rb"(?:^|(?<=\A\xef\xbb\xbf))%b[ \t\r]*(?:\n|\Z)" % re.escape(marker.encode()), content, re.M))
+        for marker in (begin, end)
+    )
+    if not starts and not ends:
+        return None
+    if len(starts) != 1 or len(ends) != 1 or ends[0].start() < starts[0].start():
+        line = content.count(b"\n", 0, (starts or ends)[-1].start()) + 1
+        hint = f"keep one `{begin}` above one `{end}`, or remove the whole block"
+        raise ToolcribError(f"{path}:{line}:1: the markers of toolcrib's block do not pair up", hint)
+    return content[: starts[0].start()], content[ends[0].end() :]
+
+
+def _unguarded(loaded: Loaded) -> Iterator[str]:
+    snapshot, shown = loaded.snapshot, loaded.tree.shown
+    if not snapshot.settings.data.maintainers:
+        yield (
+            "the block gives the policy, waivers, teams, bindings and workflows no owner: "
+            f'add `maintainers: ["@org/team"]` to {shown(snapshot.settings.path)}'
+        )
+    for team_id in sorted({server.data.owner_team for server in snapshot.servers.values()}):
+        if not (team := snapshot.teams[team_id]).data.codeowners:
+            yield f"{team_id} does not approve changes to its own servers: add `codeowners` to {shown(team.path)}"
+
+
+def _overriding(below: bytes, path: str, lines_above: int, governed: Sequence[str]) -> Iterator[str]:
+    for number, line in enumerate(below.decode(errors="replace").split("\n"), lines_above + 1):
+        pattern = re.split(r"(?<!\\)\s", line.strip())[0].replace("\\ ", " ")
+        if pattern.startswith(("[", "^[")):
+            return  # a GitLab section, whose rules add to those above it
+        if pattern and not pattern.startswith("#") and any(_may_match(pattern, file) for file in governed):
+            yield f"{path}:{number}: `{pattern}` comes after the block and overrides it: move that line above it"
+
+
+def _may_match(pattern: str, file: str) -> bool:
+    """A `*` crosses folders here, so this errs on the side of a warning."""
+    glob = pattern.strip("/").replace("**/", "*")
+    if "/" in pattern.rstrip("/"):
+        return fnmatchcase(file, glob) or fnmatchcase(file, f"{glob}/*")
+    return any(fnmatchcase(name, glob) for name in file.split("/"))

@@ -1,0 +1,149 @@
+"""Granting and revoking, one at a time or in bulk. What is written is always one row for each tool and team."""
+
+from collections.abc import Mapping, Sequence
+
+from toolcrib.authoring.access import add_rows, remove_rows, update_rows
+from toolcrib.authoring.draft import Draft
+from toolcrib.authoring.ids import known_team
+from toolcrib.authoring.preconditions import require_readable
+from toolcrib.basics.text import listed
+from toolcrib.model.catalog import look_up
+from toolcrib.model.errors import ToolcribError
+from toolcrib.model.fields import JsonObject
+from toolcrib.model.file_models import Grant
+from toolcrib.model.layout import server_of
+from toolcrib.model.resolution import includes
+
+# By tool and team, the keys that its row is to have. None removes a key.
+Wanted = Mapping[str, Mapping[str, JsonObject]]
+_ROW_KEYS = ("permission_level", "version", "reason")
+
+
+def grant(draft: Draft, teams: Sequence[str], tool_ids: Sequence[str], terms: JsonObject) -> None:
+    """Without a level in `terms`, only the rows that exist are edited."""
+    _require_readable(draft, tool_ids)
+    wanted: dict[str, dict[str, JsonObject]] = {}
+    for team in teams:
+        known_team(draft, team)
+        held = [t for t in tool_ids if "permission_level" in terms or team in {*_rows(draft, t), _owner(draft, t)}]
+        if not held:
+            hint = "say what it may do with --level discover, invoke or admin"
+            raise ToolcribError(f"{team} has no grant on {listed(tool_ids, 3)} yet", hint)
+        for tool_id in held:
+            wanted.setdefault(tool_id, {})[team] = terms
+    _write(draft, wanted)
+
+
+def grant_like(draft: Draft, teams: Sequence[str], tool_ids: Sequence[str], model: str, terms: JsonObject) -> None:
+    """The grants that the team `model` has on these tools, with their ranges. Its reasons are its own."""
+    _require_readable(draft, tool_ids)
+    for team in (model, *teams):
+        known_team(draft, team)
+    theirs = {tool_id: row for tool_id in tool_ids if (row := _rows(draft, tool_id).get(model))}
+    if not theirs:
+        hint = "only grants are copied, and not the admin that an owner has without one"
+        raise ToolcribError(f"{model} has no grant on these tools", hint)
+    wanted = {}
+    for tool_id, row in theirs.items():
+        copy = {"permission_level": row.permission_level, "version": row.version} | terms
+        wanted[tool_id] = dict.fromkeys(teams, copy)
+    _write(draft, _only_gains(draft, wanted))
+
+
+def grant_from(
+    draft: Draft, teams: Sequence[str] | None, tool_ids: Sequence[str], source: str, terms: JsonObject
+) -> None:
+    """The grants that these teams, or all, have on the tool `source`. Its ranges mean nothing to another tool."""
+    look_up("tool", source, draft.snapshot.tools)
+    _require_readable(draft, [source, *tool_ids])
+    rows = _rows(draft, source)
+    without = [team for team in teams or () if known_team(draft, team) not in rows]
+    if without or not rows:
+        who = f"{listed(without)} has no grant" if without else "no team has a grant"
+        raise ToolcribError(f"{who} on {source}", f"`toolcrib who-can {source}` shows who has")
+    copies = {
+        team: {"permission_level": rows[team].permission_level, "reason": rows[team].reason} | terms
+        for team in teams or rows
+    }
+    _write(draft, _only_gains(draft, dict.fromkeys(tool_ids, copies)))
+
+
+def revoke(draft: Draft, teams: Sequence[str] | None, tool_ids: Sequence[str]) -> None:
+    """From these teams, or from all. A team whose file is gone can still lose its rows."""
+    draft.is_emergency = True
+    snapshot = draft.snapshot
+    granted = {row.team_id for access in snapshot.access.values() for row in access.data.grants}
+    for team in set(teams or ()) - granted:
+        known_team(draft, team)
+    for tool_id in tool_ids:
+        access = snapshot.access.get(tool_id)
+        if access and (teams is None or not access.is_valid() or not _rows(draft, tool_id).keys().isdisjoint(teams)):
+            with draft.going_on_without(access):
+                if gone := remove_rows(draft, tool_id, teams):
+                    draft.did("revoked", tool_id, f"Revoked {tool_id} from {listed(gone)}", teams=gone)
+    _note_owners(draft, [(tool_id, team) for tool_id in tool_ids for team in teams or ()])
+
+
+def _only_gains(draft: Draft, wanted: Wanted) -> Wanted:
+    """A copy takes nothing away: where a team has a row, its level can rise and the rest of it stays."""
+    gains: dict[str, dict[str, JsonObject]] = {}
+    for tool_id, by_team in wanted.items():
+        rows, gains[tool_id] = _rows(draft, tool_id), {}
+        for team, terms in by_team.items():
+            if team == _owner(draft, tool_id):
+                continue
+            if team not in rows:
+                gains[tool_id][team] = terms
+            elif not includes(rows[team].permission_level, terms["permission_level"]):
+                gains[tool_id][team] = {"permission_level": terms["permission_level"]}
+    return gains
+
+
+def _write(draft: Draft, wanted: Wanted) -> None:
+    owned = []
+    for tool_id, by_team in sorted(wanted.items()):
+        rows, edits, new = _rows(draft, tool_id), {}, []
+        outcomes: dict[tuple[str, str, str | None], list[str]] = {}
+        for team, terms in sorted(by_team.items()):
+            old = rows.get(team)
+            had = {key: getattr(old, key) for key in _ROW_KEYS} if old else {"permission_level": "admin"}
+            row: JsonObject = had | terms
+            if not old and team == _owner(draft, tool_id) and not terms.get("version"):
+                owned.append((tool_id, team))
+                continue
+            if not old:
+                new.append({"team_id": team} | {key: row[key] for key in _ROW_KEYS if row.get(key)})
+            elif row != had:
+                edits[team] = {key: value for key, value in terms.items() if value != had[key]}
+            else:
+                continue
+            is_lower = old and not includes(row["permission_level"], old.permission_level)
+            kind = "lowered" if is_lower else "granted"
+            outcomes.setdefault((kind, row["permission_level"], row.get("version")), []).append(team)
+        # In two steps, so that no edited row is taken for a new one and parted from its comments.
+        update_rows(draft, tool_id, edits)
+        add_rows(draft, tool_id, new)
+        for (kind, level, version), teams in outcomes.items():
+            what = f"{'to ' if kind == 'lowered' else ''}{level} on {tool_id}" + (f" at {version}" if version else "")
+            message = f"{kind.capitalize()} {listed(teams)} {what}"
+            draft.did(kind, tool_id, message, teams=teams, level=level, range=version)
+    _note_owners(draft, owned)
+
+
+def _note_owners(draft: Draft, pairs: Sequence[tuple[str, str]]) -> None:
+    owned = {(server_of(tool_id), team) for tool_id, team in pairs if team == _owner(draft, tool_id)}
+    for server_id, team in sorted(owned):
+        message = f"{team} owns {server_id}, so it has admin on its tools without a grant"
+        draft.did("unchanged", server_id, message)
+
+
+def _require_readable(draft: Draft, tool_ids: Sequence[str]) -> None:
+    require_readable(draft, filter(None, map(draft.snapshot.access.get, tool_ids)), "grants")
+
+
+def _rows(draft: Draft, tool_id: str) -> dict[str, Grant]:
+    return {row.team_id: row for row in reversed(draft.snapshot.grants(tool_id))}
+
+
+def _owner(draft: Draft, tool_id: str) -> str:
+    return draft.snapshot.server_of(tool_id).data.owner_team

@@ -1,0 +1,178 @@
+"""Bringing a server's tools in line with what it offers."""
+
+from dataclasses import dataclass, replace
+
+from toolcrib.authoring.crossings import Way, settle_teams
+from toolcrib.authoring.draft import Draft, UneditableError, assign
+from toolcrib.authoring.folders import folders_for
+from toolcrib.authoring.ids import names_in_server
+from toolcrib.authoring.numbering import next_version
+from toolcrib.authoring.operations.lifecycle import VANISHED, set_enabled
+from toolcrib.authoring.operations.new import add_tool
+from toolcrib.authoring.operations.servers import ServerOptions, add_server, require_as_registered
+from toolcrib.authoring.preconditions import require_consistent_folder
+from toolcrib.authoring.versions import announce_version, make_current, write_version
+from toolcrib.basics.json_values import same
+from toolcrib.basics.text import did_you_mean, listed, shorten
+from toolcrib.changes.verdicts import equal_version
+from toolcrib.model.bindings import namesakes
+from toolcrib.model.errors import ToolcribError
+from toolcrib.model.fields import JsonObject
+from toolcrib.model.findings import Finding
+from toolcrib.model.layout import Place, server_of, version_id
+from toolcrib.model.tool_lists import ListedTool, ToolList
+
+
+@dataclass(frozen=True, slots=True)
+class Import:
+    server_id: str
+    offered: ToolList
+    source: str  # where the list came from, as findings show it
+    way: Way = "move"
+    reenable: bool = False
+
+
+def ensure_server(draft: Draft, server_id: str, options: ServerOptions) -> None:
+    if server_id in draft.snapshot.servers:
+        require_consistent_folder(draft, f"servers/{server_id}/")
+        require_as_registered(draft, server_id, options)
+    elif options.given():
+        add_server(draft, server_id, options)
+    else:
+        how = "add --owner TEAM and --url URL or --command CMD"
+        meant = did_you_mean(server_id, draft.snapshot.servers)
+        hint = f"{meant} To register a new one, {how}" if meant else f"to register it, {how}"
+        raise ToolcribError(f"there is no server `{shorten(server_id)}`", hint)
+
+
+def import_tools(draft: Draft, job: Import) -> None:
+    """A tool that would leave the registry with an error is skipped and reported, and the others go in."""
+    snapshot = draft.snapshot
+    registered = {snapshot.name_of(t): t for t in snapshot.tools if server_of(t) == job.server_id}
+    folders = folders_for(job.offered.tools.keys() - registered.keys(), names_in_server(draft, job.server_id))
+    tool_ids = {name: registered.get(name) or f"{job.server_id}/{folders[name]}" for name in job.offered.tools}
+    absent = [t for name, t in registered.items() if name not in tool_ids and name not in job.offered.refused]
+
+    start = dict(draft.files), list(draft.actions)
+    skipped: dict[str, Finding] = {}
+    while True:
+        draft.files, draft.actions, draft.findings = dict(start[0]), list(start[1]), []
+        going_in = {tool_id: name for name, tool_id in tool_ids.items() if name not in skipped}
+        if not (obstacles := _attempt(draft, job, going_in, absent)):
+            break
+        skipped |= {going_in[t]: _skipped(job, going_in[t], *obstacle) for t, obstacle in obstacles.items()}
+
+    draft.findings += [*job.offered.findings, *skipped.values()]
+    if job.offered.partial:
+        message = "this is one page of the server's tools, so none is taken as gone"
+        hint = "follow `nextCursor` and save all the pages as one list, or use --live"
+        draft.findings.append(Finding("partial-list", job.server_id, message, hint, job.source, line=1, column=1))
+    kinds = {action.kind for action in draft.actions}
+    if "tool-added" in kinds:
+        draft.next_steps.append(f"let teams in with `toolcrib grant TEAM '{job.server_id}/*' --level invoke`")
+    if "moved" in kinds:
+        draft.next_steps.append("tell the moved teams: the server has already changed (--pin would hold them back)")
+
+
+def _attempt(draft: Draft, job: Import, going_in: dict[str, str], absent: list[str]) -> dict[str, tuple[str, str]]:
+    """Draft all of it. Returns a message and a hint for each tool that stands in the way."""
+    obstacles = {}
+    for tool_id, name in going_in.items():
+        try:
+            _import_tool(draft, job, tool_id, job.offered.tools[name])
+        except UneditableError as error:
+            obstacles[tool_id] = error.message, error.hint
+    if obstacles:
+        return obstacles
+    for tool_id in [] if job.offered.partial else absent:
+        if draft.snapshot.tools[tool_id].data.enabled:
+            set_enabled(draft, tool_id, False, VANISHED)
+    settle_teams(draft, job.way)
+    for finding in reversed(draft.added_errors()):
+        for tool_id in _to_blame(draft, finding) & going_in.keys():
+            obstacles[tool_id] = f"{finding.full_message} [{finding.rule}]", finding.hint
+    return obstacles
+
+
+def _to_blame(draft: Draft, error: Finding) -> set[str]:
+    if error.rule != "binding-name-clash":
+        return {error.subject.partition("@")[0]}
+    after = draft.after().snapshot
+    binding = after.bindings[error.subject].data
+    clashes = (
+        [t.tool_id for t in tools if t.served] for tools in namesakes(binding, after.tool_access.values()).values()
+    )
+    changed = {action.subject for action in draft.actions}
+    return {tool_id for clash in clashes if len(clash) > 1 for tool_id in clash if tool_id in changed}
+
+
+def _skipped(job: Import, name: str, problem: str, hint: str) -> Finding:
+    message = f"`{shorten(name)}` cannot be registered: {problem}"
+    return Finding("invalid-tool", name, message, hint, job.source, line=1, column=1)
+
+
+def _import_tool(draft: Draft, job: Import, tool_id: str, tool: ListedTool) -> None:
+    entry = draft.snapshot.tools.get(tool_id)
+    if entry is None:
+        add_tool(draft, tool_id, tool.name, _wording(tool), tool)
+    else:
+        _update_wording(draft, tool_id, tool)
+        _update_schemas(draft, tool_id, tool)
+        if not entry.data.enabled:
+            _returned(draft, tool_id, job.reenable)
+    if not tool.has_description:
+        message = f"the server gives {tool_id} no description"
+        hint = "describe it in the server: models choose tools by their descriptions"
+        path = entry.path if entry else Place("tool", tool_id).path
+        draft.findings.append(Finding("missing-description", tool_id, message, hint, path, ("description",)))
+
+
+def _wording(tool: ListedTool) -> JsonObject:
+    """The keys of tool.yaml that follow the server."""
+    return {
+        "title": tool.title,
+        "description": tool.registered_description,
+        "annotations": tool.annotations,
+        "icons": None if tool.icons is None else list(tool.icons),
+        "execution": tool.execution,
+        "_meta": tool.meta,
+    }
+
+
+def _update_wording(draft: Draft, tool_id: str, tool: ListedTool) -> None:
+    entry = draft.snapshot.tools[tool_id]
+    registered, offered = entry.data.model_dump(mode="json"), _wording(tool)
+    if not tool.has_description:
+        del offered["description"]  # a stand-in never replaces what somebody wrote
+    if changed := {key: value for key, value in offered.items() if not same(value, registered[key])}:
+        with draft.changing(entry) as values:
+            assign(values, changed)
+        draft.did("tool-updated", tool_id, f"Updated the {listed(changed)} of {tool_id}", keys=list(changed))
+
+
+def _update_schemas(draft: Draft, tool_id: str, tool: ListedTool) -> None:
+    number, access = equal_version(draft.snapshot, tool_id, tool), draft.snapshot.tool_access[tool_id]
+    if number is None:
+        numbered = next_version(draft.snapshot, tool_id, tool)
+        write_version(draft, tool_id, numbered.number, tool)
+        announce_version(draft, tool_id, numbered)
+        make_current(draft, tool_id, numbered.number)
+    elif number in access.yanked:
+        subject = version_id(tool_id, number)
+        message = f"the server offers the schemas of {subject}, which is yanked"
+        hint = f"deploy another version, or lift the yank with `toolcrib yank {subject} --undo`"
+        entry, at = draft.snapshot.tools[tool_id], ("version_status", number)
+        draft.findings.append(entry.finding("yanked-version-offered", at, message, hint, subject=subject))
+    elif number != access.current_version:
+        make_current(draft, tool_id, number)
+
+
+def _returned(draft: Draft, tool_id: str, reenable: bool) -> None:
+    entry = draft.snapshot.tools[tool_id]
+    had_vanished = entry.data.disabled_reason == VANISHED
+    if had_vanished and reenable:
+        set_enabled(draft, tool_id, True)
+        return
+    finding = entry.finding("tool-returned", ("enabled",), f"the server offers {tool_id}, which stays disabled")
+    hint = "import again with --reenable" if had_vanished else f"run `toolcrib enable {tool_id}`"
+    draft.findings.append(replace(finding, hint=f"if it should be served, {hint}"))

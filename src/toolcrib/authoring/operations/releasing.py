@@ -1,0 +1,97 @@
+"""Publishing new schemas for one tool."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from toolcrib.authoring.crossings import Way, settle_teams
+from toolcrib.authoring.draft import Draft
+from toolcrib.authoring.numbering import chosen_version, next_version
+from toolcrib.authoring.preconditions import require_consistent_folder, require_readable
+from toolcrib.authoring.versions import SchemaPair, announce_version, make_current, write_version
+from toolcrib.basics import semver
+from toolcrib.basics.text import shorten
+from toolcrib.changes.verdicts import equal_version
+from toolcrib.model.catalog import look_up
+from toolcrib.model.errors import ToolcribError
+from toolcrib.model.layout import version_id
+
+
+@dataclass(frozen=True, slots=True)
+class ReleaseRequest:
+    tool_id: str
+    schemas: SchemaPair
+    way: Way
+    notes: str | None
+    declares_break: bool
+    number: str | None  # None: the smallest adequate one
+
+
+def starting_schemas(draft: Draft, tool_id: str, number: str | None) -> SchemaPair:
+    """Those of the version that `number` follows, or the current one. Raises ToolcribError if the tool is unsound."""
+    tool = look_up("tool", tool_id, draft.snapshot.tools)
+    require_readable(draft, [draft.snapshot.server_of(tool_id)], "owner_team", "deployment_status")
+    require_consistent_folder(draft, f"servers/{tool_id}/")
+    versions, followed = draft.snapshot.versions[tool_id], tool.data.current_version
+    if number:
+        _require_free(draft, tool_id, number)
+        lower = [other for other in versions if semver.precedence(other) < semver.precedence(number)]
+        standing = [other for other in lower if other not in draft.snapshot.yanked(tool_id)]
+        followed = [followed, *filter(semver.is_release, standing), *_candidates(standing, number)][-1]
+    return SchemaPair(versions[followed].data.input_schema, versions[followed].data.output_schema)
+
+
+def _candidates(versions: Iterable[str], number: str) -> list[str]:
+    """The pre-releases that lead up to `number`."""
+    core = semver.precedence(number)[:3]
+    return [other for other in versions if not semver.is_release(other) and semver.precedence(other)[:3] == core]
+
+
+def release(draft: Draft, job: ReleaseRequest) -> None:
+    tool_id, snapshot = job.tool_id, draft.snapshot
+    equal = None if job.number or job.declares_break else equal_version(snapshot, tool_id, job.schemas)
+    if equal is None or not semver.is_release(equal):
+        _publish(draft, job)
+    elif equal in snapshot.yanked(tool_id):
+        subject = version_id(tool_id, equal)
+        hint = f"lift the yank with `toolcrib yank {subject} --undo`, or publish them again with --version NUMBER"
+        raise ToolcribError(f"these are the schemas of {subject}, which is yanked", hint)
+    elif equal == snapshot.tools[tool_id].data.current_version:
+        draft.did("unchanged", tool_id, f"These are already the schemas of {version_id(tool_id, equal)}")
+    else:
+        make_current(draft, tool_id, equal)
+    settle_teams(draft, job.way)
+    if any(action.kind == "pinned" for action in draft.actions):
+        access = draft.after().snapshot.tool_access[tool_id]
+        move = f"toolcrib grant TEAM {tool_id} --version '{access.range_for(access.current_version)}'"
+        draft.next_steps.append(f"keep the server accepting the old calls, and move each team when ready: `{move}`")
+    if any(action.kind == "moved" for action in draft.actions):
+        draft.next_steps.append("tell the moved teams before this is merged (--pin would hold them back)")
+
+
+def _publish(draft: Draft, job: ReleaseRequest) -> None:
+    tool_id, snapshot = job.tool_id, draft.snapshot
+    declared = snapshot.declarations(tool_id)
+    heading_for = job.number or list(declared)[-1]
+    candidates = (
+        [] if heading_for in declared and semver.is_release(heading_for) else _candidates(declared, heading_for)
+    )
+    declares_break = job.declares_break or any(declared[candidate] for candidate in candidates[-1:])
+    if job.number:
+        numbered = chosen_version(snapshot, tool_id, job.schemas, job.number, declares_break)
+    else:
+        numbered = next_version(snapshot, tool_id, job.schemas, declares_break)
+    number, current = numbered.number, snapshot.tools[tool_id].data.current_version
+    write_version(draft, tool_id, number, job.schemas, job.notes, declares_break)
+    announce_version(draft, tool_id, numbered)
+    if semver.is_release(number) and semver.precedence(number) > semver.precedence(current):
+        make_current(draft, tool_id, number)
+    else:
+        draft.did("unchanged", tool_id, f"{current} stays current: {number} reaches teams through their ranges")
+
+
+def _require_free(draft: Draft, tool_id: str, number: str) -> None:
+    if not semver.is_version(number):
+        hint = f"write {semver.meant_version(number) or 'MAJOR.MINOR.PATCH'}"
+        raise ToolcribError(f"`{shorten(number)}` is not a version number", hint)
+    if number in draft.snapshot.versions[tool_id]:
+        raise ToolcribError(f"{version_id(tool_id, number)} exists", "give another number, or leave --version out")

@@ -1,0 +1,76 @@
+"""Registering a server."""
+
+import shlex
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from toolcrib.authoring.draft import Draft
+from toolcrib.authoring.ids import known_team, require_new_id
+from toolcrib.authoring.yaml.writer import today
+from toolcrib.basics.json_values import same
+from toolcrib.model.errors import ToolcribError
+from toolcrib.model.fields import JsonObject
+from toolcrib.model.layout import Place
+
+
+@dataclass(frozen=True, slots=True)
+class ServerOptions:
+    """What a command line says of a server."""
+
+    owner: str | None = None
+    url: str | None = None
+    command: str | None = None
+    transport: str | None = None
+    headers: Mapping[str, str] = field(default_factory=dict)
+    env: Mapping[str, str] = field(default_factory=dict)
+    name: str | None = None
+    description: str | None = None
+    status: str | None = None
+
+    def given(self) -> JsonObject:
+        """As server.yaml would say it."""
+        try:
+            command, *args = shlex.split(self.command or "") or [""]
+        except ValueError as error:
+            raise ToolcribError(f"--command cannot be split into words: {error}", "quote it as a shell would") from None
+        values = {
+            "name": self.name,
+            "description": self.description,
+            "transport": "http" if self.transport == "streamable-http" else self.transport,
+            "url": self.url,
+            "headers": dict(self.headers),
+            "command": command,
+            "args": args,
+            "env": dict(self.env),
+            "owner_team": self.owner,
+            "deployment_status": self.status,
+        }
+        return {key: value for key, value in values.items() if value}
+
+
+def add_server(draft: Draft, server_id: str, options: ServerOptions) -> None:
+    require_new_id(draft, "server", server_id)
+    given = options.given()
+    if not options.owner or ("url" in given) == ("command" in given):
+        message = "a new server needs --owner TEAM, and either --url URL or --command CMD"
+        raise ToolcribError(message, "give the team that runs it, and how clients reach it")
+    known_team(draft, options.owner)
+    values = {"name": server_id, "description": None, "transport": _transport_for(options.url)} | given
+    values |= {"deployment_status": options.status or "active", "registered_at": today()}
+    draft.create(Place("server", server_id), values)
+    draft.did("server-added", server_id, f"Registered the server {server_id}, owned by {options.owner}")
+
+
+def require_as_registered(draft: Draft, server_id: str, options: ServerOptions) -> None:
+    """A script may repeat what it registered a server with. Anything else would be ignored, so it is refused."""
+    server = draft.snapshot.servers[server_id]
+    registered = server.data.model_dump(mode="json")
+    if differing := [key for key, value in options.given().items() if not same(value, registered[key])]:
+        message = f"{server_id} is already registered, with another `{differing[0]}`"
+        raise ToolcribError(message, f"leave that option out, or edit {draft.before.tree.shown(server.path)}")
+
+
+def _transport_for(url: str | None) -> str:
+    if not url:
+        return "stdio"
+    return "sse" if url.partition("?")[0].rstrip("/").endswith("/sse") else "http"

@@ -1,0 +1,1 @@
+"""JSON values, dates, version numbers and text. These import nothing else of toolcrib."""

@@ -1,0 +1,64 @@
+"""Wording that messages share, and showing users' text without letting it act."""
+
+import json
+import unicodedata
+from collections.abc import Iterable
+
+from toolcrib.basics.json_values import Json
+
+# Controls, format characters (bidirectional overrides, zero widths, tags), surrogates and line separators.
+_HIDDEN_CATEGORIES = frozenset({"Cc", "Cf", "Cs", "Zl", "Zp"})
+
+
+def is_hidden(character: str) -> bool:
+    return unicodedata.category(character) in _HIDDEN_CATEGORIES
+
+
+def printable(text: str) -> str:
+    """One line that shows `text` whole: whatever a terminal would obey or hide becomes a JSON escape."""
+    if text.isprintable():
+        return text
+    return "".join(_escaped(character) if is_hidden(character) else character for character in text)
+
+
+def _escaped(character: str) -> str:
+    return "\\u007f" if character == "\x7f" else json.dumps(character)[1:-1]
+
+
+def shorten(text: str, limit: int = 80) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def inline_json(value: Json) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def quoted(value: Json) -> str:
+    """A user's value, short enough to stand in a message."""
+    return shorten(inline_json(value))
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def listed(names: Iterable[str], limit: int = 12) -> str:
+    """Names in a row; past `limit` the rest are counted."""
+    every = list(names)
+    if len(every) <= limit:
+        return ", ".join(every)
+    return f"{', '.join(every[:limit])} and {len(every) - limit} more"
+
+
+def closest(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str | None:
+    """The choice that `word` was most likely meant to be, whatever its letter case."""
+    from difflib import get_close_matches
+
+    by_folded = {choice.casefold(): choice for choice in choices}
+    matches = get_close_matches(word[:200].casefold(), by_folded, n=1, cutoff=cutoff)
+    return by_folded[matches[0]] if matches else None
+
+
+def did_you_mean(word: str, choices: Iterable[str], otherwise: str = "") -> str:
+    match = closest(word, choices)
+    return otherwise if match is None else f"did you mean `{match}`?"

@@ -1,0 +1,1 @@
+"""One module for each command, grouped as `--help` lists them."""

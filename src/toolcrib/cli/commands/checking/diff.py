@@ -1,0 +1,41 @@
+"""`diff`."""
+
+from pathlib import Path
+
+import click
+
+from toolcrib.changes.differences import overall
+from toolcrib.cli.options.common import format_option, registry_option
+from toolcrib.cli.output import stderr, write, write_json
+from toolcrib.compat.result import Side
+from toolcrib.pipeline import diffing
+from toolcrib.report.differences import differences_data, differences_markdown, differences_text
+
+
+@click.command()
+@click.argument("old")
+@click.argument("new")
+@click.option(
+    "--side",
+    type=click.Choice(["input", "output"], case_sensitive=False),
+    help="Which schema to compare. Default: input for two schemas, otherwise both.",
+)
+@click.option("--strict", is_flag=True, help="Use the strict reading: containment and nothing more.")
+@registry_option
+@format_option("markdown")
+def diff(old: str, new: str, side: Side | None, strict: bool, registry: Path | None, output_format: str) -> int:
+    """Prove a schema change safe, or show a call that it breaks.
+
+    OLD and NEW are two schema files (JSON or YAML), two saved tool lists, or two version_ids. Files need no
+    registry. Exits 1 unless NEW is compatible with OLD.
+    """
+    found = diffing.diff(old, new, side, strict, registry)
+    for finding in found.invalid_tools:
+        stderr(f"{finding.path}:{finding.line}:{finding.column}: {finding.message}")
+    if output_format == "json":
+        write_json(differences_data(found.differences, found.locate))
+    elif output_format == "markdown":
+        write(differences_markdown(found.differences))
+    else:
+        write(differences_text(found.differences, found.locate))
+    return int(overall(found.differences).verdict != "compatible")

@@ -1,0 +1,60 @@
+"""`validate` and `check`."""
+
+import os
+from pathlib import Path
+
+import click
+
+from toolcrib.basics.text import counted
+from toolcrib.cli.findings import print_findings
+from toolcrib.cli.options.common import format_option, registry_option
+from toolcrib.cli.output import stderr, write
+from toolcrib.model.base import Base
+from toolcrib.pipeline import checks
+from toolcrib.pipeline.revisions import check_repository
+from toolcrib.report.findings.text import describe_base
+from toolcrib.source.loading.loader import load
+from toolcrib.source.location import locate_registry
+
+_formats = format_option("github", "sarif", "markdown")
+
+
+@click.command()
+@registry_option
+@_formats
+def validate(registry: Path | None, output_format: str) -> int:
+    """Check the files on their own, without git.
+
+    Shapes, references, schemas, bindings, lints, and every version against its predecessor.
+    """
+    return _report(checks.validate(load(locate_registry(registry).tree())), None, output_format)
+
+
+@click.command()
+@click.option("--against", metavar="REF", help="Judge against the merge-base with REF. Default: chosen for you.")
+@click.option("--staged", is_flag=True, help="Judge the git index, which is what a commit would hold.")
+@registry_option
+@_formats
+def check(against: str | None, staged: bool, registry: Path | None, output_format: str) -> int:
+    """Judge a change: validate, plus the rules of history.
+
+    Published versions are frozen, and no team is taken across a break by accident. The base is the
+    merge-base with the default branch, or what GitHub Actions or GitLab CI says; it is always printed.
+    """
+    outcome, base = check_repository(locate_registry(registry), against, staged, os.environ)
+    return _report(outcome, base, output_format)
+
+
+def _report(outcome: checks.Outcome, base: Base | None, output_format: str) -> int:
+    if output_format == "markdown":
+        from toolcrib.report.review.summary import render_summary
+
+        write(render_summary(outcome, base))
+        return int(outcome.failed)
+    closing = f"Checked {counted(len(outcome.head.tools), 'tool')}"
+    if base is None:
+        return print_findings(outcome.findings, output_format, closing)
+    closing += f" against {describe_base(base)}"
+    if output_format == "sarif":
+        stderr(closing)
+    return print_findings(outcome.findings, output_format, closing, base=base._asdict())

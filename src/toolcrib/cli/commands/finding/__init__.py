@@ -1,0 +1,1 @@
+"""The commands that find tools and answer questions about them."""

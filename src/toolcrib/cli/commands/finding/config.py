@@ -1,0 +1,48 @@
+"""`config`."""
+
+import click
+
+from toolcrib.basics.text import listed
+from toolcrib.cli.options.catalog import catalog_options
+from toolcrib.cli.options.common import format_option
+from toolcrib.cli.output import stderr, write, write_json
+from toolcrib.model.catalog import Catalog
+from toolcrib.model.errors import ToolcribError
+from toolcrib.publish.clients import CLIENTS, client_configs
+
+
+@click.command()
+@click.argument("team")
+@click.option(
+    "--client", required=True, type=click.Choice(CLIENTS, case_sensitive=False), help="Whose format to write."
+)
+@click.option(
+    "--file",
+    "file_name",
+    metavar="NAME",
+    help="Print another of the client's files: settings.json holds Claude Code's deny list.",
+)
+@click.option("--include-staging", is_flag=True, help="Include staging servers.")
+@catalog_options
+@format_option()
+def config(
+    catalog: Catalog, team: str, client: str, file_name: str | None, include_staging: bool, output_format: str
+) -> None:
+    """Print an MCP client's configuration for a team.
+
+    It has the servers on which TEAM may invoke a served tool, with secrets left as references. Only the client's own
+    file goes to standard output, so it can be redirected; what the client cannot restrict is said on standard error.
+    """
+    made = client_configs(catalog, team, include_staging)[client]
+    if file_name is not None and file_name not in made.files:
+        raise ToolcribError(f"{client} has no file `{file_name}`", f"its files are: {listed(made.files)}")
+    if output_format == "json":
+        about = {"team_id": team, "client": client, "destination": made.destination}
+        write_json(about | {"files": made.files, "caveats": made.caveats})
+        return
+    write(made.files[file_name or made.file_name])
+    for caveat in made.caveats:
+        stderr(f"note: {caveat}")
+    for name in made.extra_files:
+        if file_name is None and any(name in caveat for caveat in made.caveats):
+            stderr(f"note: `--file {name}` prints {name}.")

@@ -1,0 +1,109 @@
+"""`grant` and `revoke`."""
+
+import click
+
+from toolcrib.authoring.draft import Draft
+from toolcrib.authoring.ids import matching_tools
+from toolcrib.authoring.operations import grants
+from toolcrib.cli.commands.writing.editing import edits
+from toolcrib.cli.options.completion import team_ids, tool_ids
+from toolcrib.model.fields import LEVELS, JsonObject
+
+_EVERY_TEAM = ["*"]
+
+
+def _split(context: click.Context, argument: click.Parameter, text: str | None) -> list[str]:
+    teams = list(dict.fromkeys(filter(None, map(str.strip, (text or "").split(",")))))
+    if not teams:
+        raise click.BadParameter("name a team")
+    if any("/" in team for team in teams):
+        raise click.BadParameter("the teams come first, and the tools after them")
+    return teams
+
+
+_teams = click.argument("teams", metavar="TEAM[,TEAM...]", callback=_split, shell_complete=team_ids)
+_tools = click.argument("tools", metavar="[TOOL_ID]...", nargs=-1, shell_complete=tool_ids)
+_read_only = click.option("--read-only", is_flag=True, help="Only those of the tools that say `readOnlyHint: true`.")
+
+
+@click.command()
+@_teams
+@_tools
+@click.option("--level", type=click.Choice(LEVELS, case_sensitive=False), help="Needed for a new grant.")
+@click.option("--version", metavar="RANGE", help="Keep the teams on an npm-style range, such as '^1.0.0'.")
+@click.option("--unpin", is_flag=True, help="Remove their range, so that they follow current_version.")
+@click.option("--reason", metavar="TEXT", help="Why they need it.")
+@_read_only
+@click.option("--like", metavar="TEAM", shell_complete=team_ids, help="Copy this team's grants, on all tools or these.")
+@click.option(
+    "--from",
+    "source",
+    metavar="TOOL_ID",
+    shell_complete=tool_ids,
+    help="Copy the grants that the teams have on this tool. '*' as TEAM copies them all.",
+)
+@edits
+def grant(
+    draft: Draft,
+    teams: list[str],
+    tools: tuple[str, ...],
+    level: str | None,
+    version: str | None,
+    unpin: bool,
+    reason: str | None,
+    read_only: bool,
+    like: str | None,
+    source: str | None,
+) -> None:
+    """Let teams use tools, or change their grants.
+
+    A TOOL_ID may be a glob. One row is written for each tool and team, so a tool that is registered later
+    is granted to nobody. What is not given stays as it is, and a copy never lowers a grant.
+
+    \b
+      toolcrib grant support warehouse/query --level invoke
+      toolcrib grant web,support 'github/*' --read-only --level invoke
+      toolcrib grant support warehouse/query --version '^2.0.0'
+      toolcrib grant mobile --like web
+      toolcrib grant '*' github/issue_read --from github/get_issue
+    """
+    for one, other, both in (("--version", "--unpin", version and unpin), ("--like", "--from", like and source)):
+        if both:
+            raise click.UsageError(f"give either {one} or {other}")
+    if not tools and not like:
+        raise click.UsageError("name the tools, or give --like TEAM")
+    given = {"permission_level": level, "version": version, "reason": reason}
+    terms: JsonObject = {key: value or None for key, value in given.items() if value is not None}
+    terms |= {"version": None} if unpin else {}
+    chosen = matching_tools(draft, tools or ["*"], read_only)
+    if like:
+        grants.grant_like(draft, teams, chosen, like, terms)
+    elif source:
+        grants.grant_from(draft, None if teams == _EVERY_TEAM else teams, chosen, source, terms)
+    elif terms:
+        grants.grant(draft, teams, chosen, terms)
+    else:
+        raise click.UsageError("say what the teams may do with --level discover, invoke or admin")
+
+
+@click.command()
+@_teams
+@_tools
+@click.option("--all", "everything", is_flag=True, help="Every grant that the teams have.")
+@_read_only
+@edits
+def revoke(draft: Draft, teams: list[str], tools: tuple[str, ...], everything: bool, read_only: bool) -> None:
+    """Take grants away, at once.
+
+    A TOOL_ID may be a glob, and '*' as TEAM is every team. Errors elsewhere in the registry never block it.
+
+    \b
+      toolcrib revoke support warehouse/query
+      toolcrib revoke web,support 'github/*'
+      toolcrib revoke support --all
+      toolcrib revoke '*' deploy/deploy-production
+    """
+    if everything == bool(tools):
+        raise click.UsageError("either name the tools or give --all")
+    patterns = tools or (["*"] if draft.snapshot.tools else [])
+    grants.revoke(draft, None if teams == _EVERY_TEAM else teams, matching_tools(draft, patterns, read_only))

@@ -1,0 +1,74 @@
+"""`import`."""
+
+from datetime import timedelta
+from pathlib import Path
+
+import click
+
+from toolcrib.authoring.draft import drafting
+from toolcrib.authoring.operations.importing import Import, ensure_server, import_tools
+from toolcrib.authoring.operations.servers import ServerOptions
+from toolcrib.changes.compile import to_server
+from toolcrib.cli.commands.writing.editing import edit_options, finish, way_option
+from toolcrib.cli.options.completion import server_ids
+from toolcrib.cli.options.live import timeout_option
+from toolcrib.cli.options.server import server_options
+from toolcrib.live.client import fetch_tools
+from toolcrib.model.errors import ToolcribError
+from toolcrib.source.inputs.tool_lists import read_tool_list, tool_list_in
+from toolcrib.source.location import locate_registry
+
+
+@click.command("import")
+@click.argument("server_id", shell_complete=server_ids)
+@click.option("--from", "file", type=click.Path(path_type=Path), metavar="FILE", help="A saved tools/list, or -.")
+@click.option("--live", is_flag=True, help="Ask the running server.")
+@click.option("--allow-commands", is_flag=True, help="With --live: start a stdio server's command.")
+@timeout_option(30)
+@way_option("move")
+@click.option("--reenable", is_flag=True, help="Enable returning tools that an earlier import disabled.")
+@server_options
+@edit_options
+def import_command(
+    server_id: str,
+    file: Path | None,
+    live: bool,
+    allow_commands: bool,
+    timeout: timedelta,
+    pin: bool,
+    reenable: bool,
+    server: ServerOptions,
+    registry: Path | None,
+    output_format: str,
+    dry_run: bool,
+) -> int:
+    """Bring a server's tools in line with its tools/list.
+
+    New tools start at 1.0.0, changed schemas get the smallest adequate version, and vanished tools are
+    disabled. A tool that cannot be registered is skipped (exit 1) while the others go in. For a server that
+    is not yet registered, add --owner and either --url or --command.
+    """
+    if live == (file is not None):
+        raise click.UsageError("give either --from FILE or --live")
+    location = locate_registry(registry)
+    if file is not None:
+        source, offered = str(file), read_tool_list(file)
+    else:
+        with drafting(location) as draft:
+            ensure_server(draft, server_id, server)
+            if draft.added_errors():
+                return finish(draft, output_format, dry_run)
+            entry = draft.after().snapshot.servers[server_id]
+        if entry.data.deployment_status == "decommissioned":
+            hint = "its address may be somebody else's by now. Use --from FILE, or change `deployment_status`"
+            raise ToolcribError(f"{server_id} is decommissioned, and is not asked", hint)
+        # The registry is not locked while a server takes its time.
+        tools = fetch_tools(
+            to_server(server_id, entry.data), allow_commands=allow_commands, timeout=timeout.total_seconds()
+        )
+        source = draft.before.tree.shown(entry.path)
+        offered = tool_list_in(tools, source)
+    with drafting(location) as draft:
+        ensure_server(draft, server_id, server)
+        import_tools(draft, Import(server_id, offered, source, "pin" if pin else "move", reenable))
+        return finish(draft, output_format, dry_run)

@@ -1,0 +1,45 @@
+"""`init`."""
+
+import shlex
+from pathlib import Path
+
+import click
+
+from toolcrib.authoring.operations.init import installed_source, parse_source, start
+from toolcrib.cli.options.common import format_option
+from toolcrib.cli.output import stdout, write_json
+
+
+@click.command()
+@click.argument("folder", metavar="[DIR]", type=click.Path(file_okay=False, path_type=Path), default=".")
+@click.option("--name", default="Tool registry", help="What the catalog is called.")
+@click.option(
+    "--source",
+    metavar="URL@REV",
+    help="The git repository that the hook and CI install toolcrib from. Default: where this one came from.",
+)
+@click.option("--pages", is_flag=True, help="Also publish the site on GitHub Pages, which is usually public.")
+@click.option("--drift", is_flag=True, help="Add a scheduled workflow that probes servers and proposes their drift.")
+@click.option(
+    "--registry", type=click.Path(path_type=Path), metavar="DIR", help="Default: registry/ in the new folder."
+)
+@format_option()
+def init(
+    folder: Path, registry: Path | None, name: str, source: str | None, pages: bool, drift: bool, output_format: str
+) -> None:
+    """Start a registry repository, with its pre-commit hook and workflow.
+
+    Runs `git init` unless DIR is in a repository already, and overwrites nothing.
+    """
+    origin = parse_source(source) if source else installed_source()
+    started = start(folder, registry or folder / "registry", name, origin, pages, drift)
+    if output_format == "json":
+        write_json({"written": started.written, "notes": started.to_do})
+        return
+    stdout(*(f"wrote {folder / path}" for path in started.written), *(f"note: {note}" for note in started.to_do))
+    stdout("", "Next:", *([f"  cd {shlex.quote(str(folder))}"] if folder != Path() else []))
+    stdout(
+        "  toolcrib new team TEAM",
+        "  toolcrib import SERVER --from tools.json --owner TEAM --url URL",
+        "  toolcrib check",
+    )

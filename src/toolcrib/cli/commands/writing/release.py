@@ -1,0 +1,52 @@
+"""`release`."""
+
+from pathlib import Path
+
+import click
+
+from toolcrib.authoring.draft import Draft
+from toolcrib.authoring.operations import releasing
+from toolcrib.cli.commands.writing.editing import edits, schema_option, way_option
+from toolcrib.cli.options.completion import tool_ids
+from toolcrib.source.inputs.schema_files import read_schema
+
+
+@click.command()
+@click.argument("tool_id", shell_complete=tool_ids)
+@schema_option("input", "that of the version before")
+@schema_option("output", "that of the version before")
+@click.option("--no-output-schema", is_flag=True, help="The new version has no output schema.")
+@click.option("--notes", metavar="TEXT", help="Release notes.")
+@click.option("--breaking", is_flag=True, help="Declare a break that no schema shows.")
+@click.option("--version", "number", metavar="NUMBER", help="Use this number, as for a pre-release or a backport.")
+@way_option("pin")
+@edits
+def release(
+    draft: Draft,
+    tool_id: str,
+    input_schema: Path | None,
+    output_schema: Path | None,
+    no_output_schema: bool,
+    notes: str | None,
+    breaking: bool,
+    number: str | None,
+    pin: bool,
+) -> None:
+    """Publish new schemas under the smallest adequate version, and say why.
+
+    The new version becomes current. If it is a break, the teams that it would reach are pinned to the
+    version that they have, which opens a migration window. The schemas of an earlier version make that
+    one current again.
+    """
+    if output_schema and no_output_schema:
+        raise click.UsageError("give either --output-schema or --no-output-schema")
+    if not (input_schema or output_schema or no_output_schema or breaking or number):
+        raise click.UsageError("give --input-schema FILE, --output-schema FILE or both")
+    schemas = releasing.starting_schemas(draft, tool_id, number)
+    if input_schema:
+        schemas = schemas._replace(input_schema=read_schema(input_schema, is_input=True))
+    if output_schema or no_output_schema:
+        schemas = schemas._replace(output_schema=read_schema(output_schema, is_input=False) if output_schema else None)
+    releasing.release(
+        draft, releasing.ReleaseRequest(tool_id, schemas, "pin" if pin else "move", notes, breaking, number)
+    )

@@ -1,0 +1,83 @@
+"""The options that say which catalog a command reads: the registry now, the registry then, or a published file."""
+
+import re
+from collections.abc import Callable
+from datetime import datetime
+from functools import wraps
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from toolcrib.basics.dates import parse_moment
+from toolcrib.cli.options.common import registry_option
+from toolcrib.cli.output import stderr
+from toolcrib.model.catalog import Catalog
+from toolcrib.model.errors import ToolcribError
+from toolcrib.source.location import Location, locate_registry
+from toolcrib.source.trees import Tree
+
+T = TypeVar("T")
+
+
+def catalog_options(command: Callable[..., T]) -> Callable[..., T]:
+    """The command gets `catalog`. One made from a registry is a draft: see `to_draft`."""
+
+    @registry_option
+    @click.option(
+        "--catalog",
+        "file",
+        type=click.Path(path_type=Path),
+        metavar="FILE",
+        help="Read a published catalog.json instead of a registry; - is standard input.",
+    )
+    @click.option("--ref", metavar="REF", help="Answer from this branch, tag or commit.")
+    @click.option("--at", metavar="DATE", help="Answer as of this date-time, or the end of this day in UTC.")
+    @wraps(command)
+    def with_catalog(registry: Path | None, file: Path | None, ref: str | None, at: str | None, **others: Any) -> T:
+        if file is None:
+            return command(catalog=_from_registry(registry, ref, at), **others)
+        if (registry, ref, at) != (None, None, None):
+            hint = "a published catalog has no history: give either the file, or a registry in a clone"
+            raise ToolcribError("--catalog does not go with --registry, --ref or --at", hint)
+        from toolcrib.source.inputs.catalogs import read_catalog
+
+        return command(catalog=read_catalog(file), **others)
+
+    return with_catalog
+
+
+def _from_registry(registry: Path | None, ref: str | None, at: str | None) -> Catalog:
+    from toolcrib.changes.compile import to_draft
+    from toolcrib.pipeline.catalogs import require_consistent
+    from toolcrib.source.loading.loader import load
+
+    moment = None if at is None else _last_moment(at)
+    location = locate_registry(registry)
+    tree = location.tree() if ref is None and moment is None else _past_tree(location, ref, moment)
+    return to_draft(require_consistent(load(tree)))
+
+
+def _past_tree(location: Location, ref: str | None, moment: datetime | None) -> Tree:
+    from toolcrib.source.git.command import Git
+    from toolcrib.source.git.history import find_revision
+    from toolcrib.source.git.trees import registry_at
+
+    if location.repository is None:
+        raise ToolcribError(f"{location.folder} is not in a git repository", "--ref and --at need a clone's history")
+    git = Git(location.repository)
+    revision = find_revision(git, ref, moment)
+    tree = registry_at(git, revision.commit, location.tree())
+    if tree is None:
+        raise ToolcribError(f"there is no registry in {revision}", "ask about a later commit or date")
+    stderr(f"As of {revision}")
+    return tree
+
+
+def _last_moment(text: str) -> datetime:
+    try:
+        moment = parse_moment(text)
+    except ValueError as error:
+        raise ToolcribError(f"--at: {error}", "write it as YYYY-MM-DD or YYYY-MM-DDThh:mm:ssZ") from None
+    names_a_time = moment.hour or re.search(":|[0-9][Tt][0-9]", text)
+    return moment if names_a_time else moment.replace(hour=23, minute=59, second=59)

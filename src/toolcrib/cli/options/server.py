@@ -1,0 +1,45 @@
+"""The options that describe a new server, for `new server` and `import`."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import fields
+from typing import Any, get_args
+
+import click
+
+from toolcrib.authoring.operations.servers import ServerOptions
+from toolcrib.cli.commands.writing.editing import pairs_option
+from toolcrib.cli.options.completion import team_ids
+from toolcrib.model.fields import DeploymentStatus, Transport
+
+_SECRETS = "Write a secret as ${NAME}, in single quotes. Repeatable."
+_OPTIONS: tuple[Callable[[Callable[..., Any]], Callable[..., Any]], ...] = (
+    click.option("--owner", metavar="TEAM", shell_complete=team_ids, help="The team that runs the server."),
+    click.option("--url", metavar="URL", help="Where an http or sse server listens."),
+    click.option("--command", metavar="CMD", help="A stdio server's command line. It is split as a shell would."),
+    click.option(
+        "--transport",
+        type=click.Choice([*get_args(Transport), "streamable-http"], case_sensitive=False),
+        help="Default: stdio for a command, sse for a URL that ends in /sse, else http.",
+    ),
+    pairs_option("--header", "headers", "'NAME: VALUE'", f"A request header. {_SECRETS}"),
+    pairs_option("--env", "env", "NAME=VALUE", f"A variable for the command. {_SECRETS}"),
+    click.option("--name", metavar="TEXT", help="The server's display name. Default: its id."),
+    click.option("--description", metavar="TEXT", help="What the server is for."),
+    click.option(
+        "--status",
+        type=click.Choice(get_args(DeploymentStatus), case_sensitive=False),
+        help="Its deployment_status. Default: active.",
+    ),
+)
+
+
+def server_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """The command gets them together, as `server`."""
+
+    @functools.wraps(command)
+    def gathered(*positional: Any, **arguments: Any) -> Any:
+        server = ServerOptions(**{field.name: arguments.pop(field.name) for field in fields(ServerOptions)})
+        return command(*positional, server=server, **arguments)
+
+    return functools.reduce(lambda decorated, option: option(decorated), reversed(_OPTIONS), gathered)

@@ -1,0 +1,1 @@
+"""What a schema asserts, as logical terms."""

@@ -1,0 +1,43 @@
+"""A quick look at a term that tells the branches of most real unions apart: by type, value or tag."""
+
+from typing import NamedTuple
+
+from toolcrib.compat.logic.kinds import OBJECT, Scalar
+from toolcrib.compat.logic.terms import Has, Not, Term, Values, When, conjuncts
+
+
+class Outline(NamedTuple):
+    """Each field allows at least what the term does."""
+
+    kinds: int
+    scalars: dict[Scalar, None] | None
+    tags: dict[str, dict[Scalar, None]]  # The properties that take only listed values.
+    required: set[str]
+
+
+def outline(term: Term) -> Outline:
+    tags, required = {}, set()
+    for part in conjuncts(term):
+        atom = part.term if isinstance(part, When) else part
+        if isinstance(atom, Has):
+            required.add(atom.name)
+        elif isinstance(atom, Not) and isinstance(atom.term, Has) and (listed := _listed(~atom.term.value)):
+            tags[atom.term.name] = listed
+    return Outline(term.may, _listed(term), tags, required)
+
+
+def _listed(term: Term) -> dict[Scalar, None] | None:
+    return next((part.scalars for part in conjuncts(term) if isinstance(part, Values)), None)
+
+
+def apart(a: Outline, b: Outline, optional_tags: bool = False) -> bool:
+    """True only if no value fits both; with `optional_tags`, no value that states its tags."""
+    shared = a.kinds & b.kinds
+    if not shared or (a.scalars and b.scalars and a.scalars.keys().isdisjoint(b.scalars)):
+        return True
+    return (shared == OBJECT or (optional_tags and bool(shared & OBJECT))) and any(
+        name in b.tags
+        and listed.keys().isdisjoint(b.tags[name])
+        and (optional_tags or name in a.required or name in b.required)
+        for name, listed in a.tags.items()
+    )

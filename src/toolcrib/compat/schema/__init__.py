@@ -1,0 +1,1 @@
+"""Reading one JSON Schema: drafts, references, validity and validation."""

@@ -1,0 +1,106 @@
+"""jsonschema-rs as a validator: on the schema as written, and only where its work is known to be bounded."""
+
+from collections.abc import Container
+from contextlib import suppress
+from typing import Any
+from urllib.parse import quote
+
+import jsonschema_rs
+
+from toolcrib.basics.json_values import Json, Pointer, Schema, format_pointer
+from toolcrib.compat.budget import Undecided
+from toolcrib.compat.regex import engine
+from toolcrib.compat.regex.spelling import for_engine
+from toolcrib.compat.schema.document import BASE, METASCHEMAS, Node
+from toolcrib.compat.schema.walk import subschemas
+from toolcrib.compat.schema.workload import patterns_met
+
+_CONTENT = ("contentMediaType", "contentEncoding")
+_MAY_NEED_WORK = frozenset({"pattern", "patternProperties", *_CONTENT})
+_OPTIONS: dict[str, Any] = {"validate_formats": False, "offline": True, "pattern_options": engine.OPTIONS}
+
+
+class Validator:
+    """Judges values against a subschema. Its methods raise Undecided."""
+
+    def __init__(self, node: Node) -> None:
+        self._node = node
+        self._compiled: dict[frozenset[str], jsonschema_rs.Validator] = {}
+
+    def accepts(self, value: Json) -> bool:
+        return not self._errors(value)
+
+    def reasons(self, value: Json) -> list[tuple[Pointer, str]]:
+        """Where and why the value is refused."""
+        return list(dict.fromkeys((tuple(error.instance_path), self._message(error)) for error in self._errors(value)))
+
+    def _errors(self, value: Json) -> list[jsonschema_rs.ValidationError]:
+        # Only the patterns that the value meets are compiled, so one that the engine refuses harms no other value.
+        patterns = patterns_met(self._node, value)
+        try:
+            if patterns not in self._compiled:
+                self._compiled[patterns] = _compile(self._node, patterns)
+            validator = self._compiled[patterns]
+            errors = [] if validator.is_valid(value) else list(validator.iter_errors(value))
+        except (ValueError, jsonschema_rs.ReferencingError) as error:
+            reason = str(error).splitlines()[0]
+            reason = "a pattern is beyond its engine" if reason.endswith('"regex"') else _shortened(reason)
+            raise Undecided(f"the validator cannot read it: {reason}") from None
+        if any(map(engine.gave_up, errors)):
+            raise Undecided("a pattern is too costly to match against it")
+        return errors
+
+    def _message(self, error: jsonschema_rs.ValidationError) -> str:
+        """With each pattern as its author spelled it."""
+        message = error.message
+        for _, each in self._node.document.subschemas if "\\u{" in message else ():
+            for pattern in _patterns(each):
+                with suppress(Undecided):
+                    message = message.replace(f'"{for_engine(pattern)}"', f'"{pattern}"')
+        return _shortened(message)
+
+
+def _compile(node: Node, patterns: Container[str]) -> jsonschema_rs.Validator:
+    if not node.pointer or not node.document.has_references:
+        return jsonschema_rs.validator_for(plain_schema(node, patterns), **_OPTIONS)
+    registry = jsonschema_rs.Registry([(BASE, plain_schema(node.document.root, patterns))])
+    reference = {"$ref": f"{BASE}#{quote(format_pointer(node.pointer))}"}
+    return jsonschema_rs.validator_for(reference, registry=registry, **_OPTIONS)
+
+
+def plain_schema(node: Node, only: Container[str] | None = None) -> Schema:
+    """A subschema for jsonschema-rs, which enforces `content*` in draft 7 and reads some patterns in its own way.
+
+    A `pattern` that is not in `only` is left out.
+    """
+    if not isinstance(node.schema, dict):
+        return node.schema
+    schema = node.schema | {"$schema": METASCHEMAS[node.draft]}
+    if _MAY_NEED_WORK.isdisjoint(node.document.keywords):
+        return schema
+    schema = jsonschema_rs.canonical.schema.clone(schema)
+    work = 0
+    for _, each in subschemas(schema):
+        for keyword in _CONTENT:
+            each.pop(keyword, None)
+        if only is not None and "pattern" in each and each["pattern"] not in only:
+            del each["pattern"]
+        if (work := work + sum(map(engine.weight, _patterns(each)))) > engine.MAX_WEIGHT:
+            raise Undecided("its patterns are too large")
+        if "pattern" in each:
+            each["pattern"] = for_engine(each["pattern"])
+        if "patternProperties" in each:
+            rules: dict[str, Schema] = {}
+            for pattern, rule in each["patternProperties"].items():
+                key = for_engine(pattern)
+                rules[key] = {"allOf": [rules[key], rule]} if key in rules else rule
+            each["patternProperties"] = rules
+    return schema
+
+
+def _patterns(schema: dict[str, Any]) -> list[str]:
+    return [*schema.get("patternProperties", ()), *([schema["pattern"]] if "pattern" in schema else [])]
+
+
+def _shortened(message: str) -> str:
+    return message if len(message) <= 200 else f"{message[:80]}...{message[-117:]}"

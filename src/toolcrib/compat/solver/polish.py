@@ -1,0 +1,83 @@
+"""Make an example look like a call, with the schema's own `examples` and `default` values.
+
+A value is swapped in only if the whole still fits the term that it was found for, so it proves the same.
+"""
+
+from collections.abc import Callable, Iterator
+
+from toolcrib.basics.json_values import Json
+from toolcrib.compat.logic.terms import Term
+from toolcrib.compat.schema.document import Node
+from toolcrib.compat.solver.search import Search
+from toolcrib.compat.solver.strings import SAMPLE
+from toolcrib.compat.structure.shapes import Shape, Shapes, Subschemas
+from toolcrib.compat.structure.slots import Slots
+
+# Only the first few items of a long array, and the first few hints for each, are worth the work.
+_FEW = 8
+_FORMATS = {
+    "date": "2030-01-15",
+    "date-time": "2030-01-15T09:00:00Z",
+    "duration": "PT1H",
+    "email": "user@example.com",
+    "hostname": "example.com",
+    "ipv4": "192.0.2.1",
+    "ipv6": "2001:db8::1",
+    "time": "09:00:00Z",
+    "uri": "https://example.com",
+    "url": "https://example.com",
+    "uuid": "11111111-2222-4333-8444-555555555555",
+}
+
+
+def suggestions(node: Node) -> Iterator[Json]:
+    """The values that a subschema offers for itself, even where its draft would ignore them."""
+    if isinstance(node.schema, dict):
+        if isinstance(examples := node.schema.get("examples"), list):
+            yield from examples
+        if node.schema.get("default") is not None:
+            yield node.schema["default"]
+        if isinstance(name := node.schema.get("format"), str) and name in _FORMATS:
+            yield _FORMATS[name]
+
+
+def polished(value: Json, goal: Term, root: Node, search: Search, shapes: Shapes, slots: Slots) -> Json:
+    has_hints = not root.document.keywords.isdisjoint(("examples", "default", "format"))
+
+    def improve(part: Json, place: Subschemas, inherited: list[Json], acceptable: Callable[[Json], bool]) -> Json:
+        variants = shapes.of(place)
+        shape = next((shape for shape in variants if len(variants) == 1 or search.fits(shape.term, part)), None)
+        if shape is None:
+            return part
+        hints = [*inherited, *(hint for node in shape.always for hint in suggestions(node))][:_FEW]
+        if not isinstance(part, dict | list):
+            hints = [hint for hint in hints if not isinstance(hint, dict | list)]
+            return next(filter(acceptable, [*hints, SAMPLE] if part == "a" else hints), part)
+        if isinstance(part, dict):
+            part = _in_declared_order(part, shape)
+            for name in list(part)[: _FEW**2]:
+                if not (has_hints or part[name] == "a" or isinstance(part[name], dict | list)):
+                    continue
+                offered = [hint[name] for hint in hints if isinstance(hint, dict) and name in hint]
+                part = within(part, name, slots.named(name).place(shape), offered, acceptable)
+            return part
+        for index in range(min(len(part), _FEW)):
+            offered = [item for hint in hints if isinstance(hint, list) for item in hint[index:]]
+            part = within(part, index, slots.item(index, index + 1).place(shape), offered, acceptable)
+        return part
+
+    def within(
+        whole: Json, key: Json, place: Subschemas, hints: list[Json], acceptable: Callable[[Json], bool]
+    ) -> Json:
+        def replaced(part: Json) -> Json:
+            copy = whole.copy()
+            copy[key] = part
+            return copy
+
+        return replaced(improve(whole[key], place, hints, lambda part: acceptable(replaced(part))))
+
+    return improve(value, Subschemas((root,)), [], lambda candidate: search.fits(goal, candidate))
+
+
+def _in_declared_order(members: dict[str, Json], shape: Shape) -> dict[str, Json]:
+    return {name: members[name] for name in shape.declared if name in members} | members

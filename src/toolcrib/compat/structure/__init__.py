@@ -1,0 +1,1 @@
+"""What a schema declares at each position in a value."""

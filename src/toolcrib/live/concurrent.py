@@ -1,0 +1,105 @@
+"""Asking many servers at once, so that none is slowed by the others and no process outlives the run."""
+
+import asyncio
+import logging
+import signal
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+import anyio
+
+from toolcrib.live.answers import Answer
+from toolcrib.live.conversation import ask
+from toolcrib.live.web import tls_context
+from toolcrib.model.entities import MCPServer
+
+_MOST_OPEN = 100  # each has up to three descriptors
+_TICK = 0.005
+_STOPPING = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT") if hasattr(signal, name)]
+
+
+class _StartLimiter:
+    """Lets a few in at a time, since work on this machine would count as the others' latency.
+
+    One that takes longer than `patience` is waiting, not working, and gives up its place.
+    """
+
+    def __init__(self, places: int, patience: float) -> None:
+        self._places, self._patience = anyio.Semaphore(places), patience
+
+    async def ask(self, server: MCPServer, timeout: float) -> Answer:
+        await self._places.acquire()
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(self._hold_place)
+            answer = await ask(server, timeout)
+            tasks.cancel_scope.cancel()
+        return answer
+
+    async def _hold_place(self) -> None:
+        try:
+            # In short sleeps, which stretch while this machine is too busy to take on more.
+            for _ in range(round(self._patience / _TICK)):
+                await anyio.sleep(_TICK)
+        finally:
+            self._places.release()
+
+
+def ask_all(servers: Sequence[MCPServer], timeout: float, on_answer: Callable[[Answer], None]) -> list[Answer]:
+    answers: dict[str, Answer] = {}
+    signals: list[int] = []
+
+    async def ask_each() -> None:
+        # Host names are looked up in these threads. With the usual few, slow look-ups would hold up the rest.
+        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_MOST_OPEN))
+        room, programs, addresses = anyio.Semaphore(_MOST_OPEN), _StartLimiter(4, 3.0), _StartLimiter(8, 0.25)
+
+        async def ask_one(server: MCPServer) -> None:
+            async with room:
+                turnstile = programs if server.transport == "stdio" else addresses
+                answers[server.server_id] = await turnstile.ask(server, timeout)
+            on_answer(answers[server.server_id])
+
+        with anyio.CancelScope() as scope, _deferring_signals(scope, signals):
+            async with anyio.create_task_group() as tasks:
+                for server in servers:
+                    tasks.start_soon(ask_one, server)
+
+    if any(server.transport != "stdio" for server in servers):
+        tls_context()  # before any clock starts
+    with _without_logging():
+        anyio.run(ask_each)
+    if signals:
+        signal.raise_signal(signals[0])
+        raise KeyboardInterrupt  # the signal had a handler that returned
+    return [answers[server.server_id] for server in servers]
+
+
+@contextmanager
+def _deferring_signals(scope: anyio.CancelScope, received: list[int]) -> Iterator[None]:
+    """A signal cancels the work and is noted, to be raised again once every child has been stopped."""
+    loop = asyncio.get_running_loop()
+
+    def note(number: int, _frame: object) -> None:
+        received.append(number)
+        loop.call_soon_threadsafe(scope.cancel)
+
+    numbers = _STOPPING if threading.current_thread() is threading.main_thread() else []
+    earlier = {number: signal.signal(number, note) for number in numbers if signal.getsignal(number) != signal.SIG_IGN}
+    try:
+        yield
+    finally:
+        for number, handler in earlier.items():
+            signal.signal(number, handler)
+
+
+@contextmanager
+def _without_logging() -> Iterator[None]:
+    """The SDK logs URLs and raw answers, and Python prints such records when nobody handles them."""
+    earlier = logging.root.manager.disable
+    logging.disable()
+    try:
+        yield
+    finally:
+        logging.disable(earlier)

@@ -1,0 +1,45 @@
+"""Tools as a server offers them, before any registry has a say."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field
+
+from toolcrib.model.fields import JsonObject, Words
+from toolcrib.model.file_models import Annotations, Icon
+from toolcrib.model.findings import Finding
+
+
+class ListedTool(BaseModel):
+    """One entry of a `tools/list` result. The Python SDK spells its keys in snake case when it dumps one."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    name: Words
+    title: str | None = None
+    description: str | None = None
+    input_schema: JsonObject = Field(validation_alias=AliasChoices("inputSchema", "input_schema"))
+    output_schema: JsonObject | None = Field(
+        default=None, validation_alias=AliasChoices("outputSchema", "output_schema")
+    )
+    annotations: Annotations | None = None
+    icons: tuple[Icon, ...] | None = None
+    execution: JsonObject | None = None
+    meta: JsonObject | None = Field(default=None, validation_alias=AliasChoices("_meta", "meta"))
+
+    @property
+    def has_description(self) -> bool:
+        return bool(self.description and self.description.strip())
+
+    @property
+    def registered_description(self) -> str:
+        """A registry needs one, so the title or the name stands in."""
+        return next(text for text in (self.description, self.title, self.name) if text and text.strip())
+
+
+@dataclass(frozen=True, slots=True)
+class ToolList:
+    tools: Mapping[str, ListedTool]  # the valid ones, by name, in the server's order
+    refused: frozenset[str]  # the names of the others: offered, so they have not vanished
+    findings: tuple[Finding, ...]  # one `invalid-tool` for each of those, its path and position final
+    partial: bool = False  # one page of several: a tool's absence proves nothing

@@ -1,0 +1,1 @@
+"""The output of `list`, `search`, `show`, `who-can` and `access`."""

@@ -1,0 +1,110 @@
+"""The tables of the discovery commands."""
+
+from collections.abc import Iterable, Iterator
+from typing import Literal
+
+from toolcrib.basics.text import inline_json, listed, shorten
+from toolcrib.model.catalog import Catalog
+from toolcrib.model.entities import Tool
+from toolcrib.model.fields import JsonObject
+from toolcrib.queries.access import Entitlement
+from toolcrib.queries.parameters import Parameter, Value, parameter_table
+from toolcrib.queries.releases import Release
+from toolcrib.queries.tools import status_of, summary_of
+from toolcrib.report.tables import table
+
+_MARKS = {
+    "first": "first version",
+    "compatible": "compatible",
+    "breaking": "BREAKING",
+    "undecided": "NOT PROVED SAFE",
+    "declared-breaking": "BREAKING (declared)",
+}
+
+
+def tool_table(catalog: Catalog, tools: Iterable[Tool]) -> list[str]:
+    rows = [(tool.tool_id, tool.current_version, status_of(catalog, tool), summary_of(tool, 70)) for tool in tools]
+    return table(("TOOL", "CURRENT", "STATUS", "DESCRIPTION"), rows)
+
+
+def access_table(entitlements: Iterable[Entitlement], by: Literal["team", "tool"]) -> list[str]:
+    rows = [
+        (
+            each.team_id if by == "team" else each.tool_id,
+            each.permission_level,
+            each.resolved_version or "-",
+            each.version or "-",
+            "; ".join(_access_notes(each)),
+        )
+        for each in entitlements
+    ]
+    return table((by.upper(), "LEVEL", "VERSION", "PINNED TO", "NOTES"), rows)
+
+
+def _access_notes(entitlement: Entitlement) -> Iterator[str]:
+    if entitlement.owner:
+        yield "owner"
+    if entitlement.obstacle:
+        yield f"not served: {entitlement.obstacle}"
+    if migration := entitlement.migration:
+        yield f"MUST MIGRATE{f' by {migration.sunset}' if migration.sunset else ''} ({migration.summary})"
+
+
+def release_table(releases: Iterable[Release]) -> Iterator[str]:
+    """What each version changed stands under its row."""
+    every = list(releases)
+    rows = [
+        (r.version.semver, str(r.version.published_at.date()), _MARKS[r.compatibility], _state(r), listed(r.teams))
+        for r in every
+    ]
+    heading, *lines = table(("VERSION", "PUBLISHED", "CHANGE", "STATUS", "TEAMS"), rows)
+    yield heading
+    for release, line in zip(every, lines, strict=True):
+        yield line
+        yield from (f"    {detail}" for detail in _release_details(release))
+
+
+def _state(release: Release) -> str:
+    version = release.version
+    states = {
+        "current": release.current,
+        version.status: version.status != "active",
+        f"sunset {version.sunset}": version.sunset,
+    }
+    return ", ".join(state for state, holds in states.items() if holds)
+
+
+def _release_details(release: Release) -> Iterator[str]:
+    version = release.version
+    yield from (version.notes or "").splitlines()
+    if version.status_reason:
+        yield from f"{version.status}: {version.status_reason}".splitlines()
+    for cause, proof in release.story():
+        yield f"{'!' if cause.blocks else '+' if cause.change.kind == 'addition' else '~'} {cause.message}"
+        if proof:
+            yield f"  {proof.caption}: {shorten(proof.json, 2000)}"
+
+
+def schema_table(schema: JsonObject) -> Iterator[str]:
+    root, rows, complete = parameter_table(schema)
+    if rows:
+        cells = [(_name(row), row.value.type, "yes" * row.required, _details(row.value)) for _, row in rows]
+        yield from table(("NAME", "TYPE", "REQUIRED", "DESCRIPTION"), cells)
+    if root.type != "object":
+        yield f"Type: {root.type}"
+    elif not rows:
+        yield "None declared."
+    if remarks := _details(root):
+        yield remarks
+    if not complete:
+        yield "The schema goes on beyond this table: --format json has all of it."
+
+
+def _name(row: Parameter) -> str:
+    return f"{row.path} ({row.label})".lstrip() if row.kind == "alternative" else row.path
+
+
+def _details(value: Value) -> str:
+    choices = [f"one of {listed(map(inline_json, value.choices), 30)}"] if value.choices else []
+    facts = "; ".join((*choices, *value.notes, *(f"default {inline_json(default)}" for default in value.default)))
+    return " ".join((*value.description.split(), *([f"[{facts}]"] if facts else [])))

@@ -1,0 +1,1 @@
+"""Reading commits and the index, and choosing the base."""

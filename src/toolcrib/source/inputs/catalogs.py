@@ -1,0 +1,147 @@
+"""Reading a published `catalog.json`, whole or one team's."""
+
+from collections.abc import Iterator
+from functools import reduce
+from itertools import islice
+from operator import getitem
+from pathlib import Path
+from typing import NamedTuple
+
+from pydantic import ValidationError
+
+from toolcrib.basics import semver
+from toolcrib.basics.json_values import Json, Pointer, format_pointer
+from toolcrib.basics.text import quoted, shorten
+from toolcrib.model import layout
+from toolcrib.model.catalog import Catalog
+from toolcrib.model.errors import ToolcribError
+from toolcrib.model.file_models import FORMAT
+from toolcrib.source.inputs.json_reader import parse_json, read_bytes
+from toolcrib.source.inputs.tool_schemas import tool_schema_faults
+from toolcrib.source.limits import MAX_DEPTH, MAX_FILE_BYTES, measure
+from toolcrib.source.yaml.reader import locate_yaml
+
+MAX_BYTES = 256 * 1024 * 1024
+_FAULTS_SHOWN = 5
+# A binding and a deprecation have their files' shapes, which refuse unknown keys. Here those are a later release's.
+_NOT_AN_EXTENSION = {"pattern": "^x-"}
+_PRIMARY_KEYS = {
+    "teams": "team_id",
+    "servers": "server_id",
+    "tools": "tool_id",
+    "versions": "version_id",
+    "access": "access_id",
+    "bindings": "binding_id",
+}
+# An array, a key of its entities, and the array in which that key must find its parent.
+_FOREIGN_KEYS = (
+    ("servers", "owner_team", "teams"),
+    ("tools", "server_id", "servers"),
+    ("versions", "tool_id", "tools"),
+    ("access", "tool_id", "tools"),
+    ("access", "team_id", "teams"),
+    ("bindings", "team_id", "teams"),
+)
+
+
+class _Fault(NamedTuple):
+    pointer: Pointer
+    message: str
+
+
+def read_catalog(path: Path) -> Catalog:
+    """The file, or the one in that folder. Raises ToolcribError for anything that a query could trip over later."""
+    path = path / "catalog.json" if path.is_dir() else path
+    content = read_bytes(path, MAX_BYTES)
+    data = parse_json(content, str(path))
+    if not isinstance(data, dict) or type(data.get("format")) is not int:
+        hint = "give the catalog.json that `toolcrib build` writes"
+        raise ToolcribError(f"{path}:1:1: this is not a toolcrib catalog: its `format` is missing or no integer", hint)
+    if data["format"] > FORMAT:
+        message = f"the catalog has format {quoted(data['format'])}, and this toolcrib reads {FORMAT}"
+        raise ToolcribError(f"{path}{_where(content, ('format',))}: {message}", "upgrade toolcrib")
+    catalog, faults = _checked(data)
+    if catalog is not None and not faults:
+        return catalog
+    shown = "; ".join(f"{shorten(format_pointer(at), 120)}: {message}" for at, message in faults[:_FAULTS_SHOWN])
+    more = "; and more" if len(faults) > _FAULTS_SHOWN else ""
+    hint = "a catalog is not for editing: fetch it again, or run `toolcrib build` on its registry"
+    raise ToolcribError(f"{path}{_where(content, faults[0].pointer)}: {shown}{more}", hint)
+
+
+def _checked(data: dict[str, Json]) -> tuple[Catalog | None, list[_Fault]]:
+    # A registry file's deepest value lies two levels lower in a catalog.
+    if deep := [key for key, value in data.items() if measure(value)[1] > MAX_DEPTH + 2]:
+        return None, [_Fault((deep[0],), f"values are nested more than {MAX_DEPTH} levels deep")]
+    try:
+        catalog = Catalog.model_validate(data)
+    except ValidationError as error:
+        errors = error.errors(include_input=False)
+        if wrong := [_Fault(each["loc"], each["msg"]) for each in errors if each.get("ctx") != _NOT_AN_EXTENSION]:
+            return None, wrong
+        for *parents, key in (each["loc"] for each in errors):
+            del reduce(getitem, parents, data)[key]  # type: ignore[arg-type]
+        catalog = Catalog.model_validate(data)
+    # In turn, since a bad id would also show as a dangling reference to it.
+    for check in (_id_faults, _reference_faults, _schema_faults):
+        if faults := list(islice(check(catalog), _FAULTS_SHOWN + 1)):
+            return None, faults
+    return catalog, []
+
+
+def _id_faults(catalog: Catalog) -> Iterator[_Fault]:
+    for array, key in _PRIMARY_KEYS.items():
+        seen = set()
+        for index, entity in enumerate(getattr(catalog, array)):
+            own_id = getattr(entity, key)
+            if own_id in seen:
+                yield _Fault((array, index, key), f"{quoted(own_id)} is there twice")
+            elif not _is_own_id(array, own_id, entity):
+                yield _Fault((array, index, key), f"{quoted(own_id)} is not a valid {key} here")
+            seen.add(own_id)
+
+
+def _is_own_id(array: str, own_id: str, entity: Json) -> bool:
+    match array:
+        case "tools":
+            return layout.server_of(own_id) == entity.server_id and layout.is_id(layout.folder_of(own_id))
+        case "versions":
+            return own_id == layout.version_id(entity.tool_id, entity.semver)
+        case "access":
+            return own_id == layout.access_id(entity.tool_id, entity.team_id)
+    return layout.is_id(own_id)
+
+
+def _reference_faults(catalog: Catalog) -> Iterator[_Fault]:
+    ids = {array: {getattr(each, key) for each in getattr(catalog, array)} for array, key in _PRIMARY_KEYS.items()}
+    references: list[tuple[Pointer, str, str]] = [
+        ((array, index, key), getattr(entity, key), parent)
+        for array, key, parent in _FOREIGN_KEYS
+        for index, entity in enumerate(getattr(catalog, array))
+    ]
+    for index, tool in enumerate(catalog.tools):
+        current = layout.version_id(tool.tool_id, tool.current_version)
+        references.append((("tools", index, "current_version"), current, "versions"))
+        if tool.deprecated and tool.deprecated.replaced_by:
+            references.append((("tools", index, "deprecated", "replaced_by"), tool.deprecated.replaced_by, "tools"))
+    for at, wanted, parent in references:
+        if wanted not in ids[parent]:
+            yield _Fault(at, f"{quoted(wanted)} is not in `{parent}`")
+    for index, grant in enumerate(catalog.access):
+        if grant.version is not None and not semver.is_range(grant.version):
+            yield _Fault(("access", index, "version"), f"{quoted(grant.version)} is not a version range")
+
+
+def _schema_faults(catalog: Catalog) -> Iterator[_Fault]:
+    for index, version in enumerate(catalog.versions):
+        for key, schema in (("input_schema", version.input_schema), ("output_schema", version.output_schema)):
+            for fault in () if schema is None else tool_schema_faults(schema, key == "input_schema"):
+                yield _Fault(("versions", index, key, *fault.pointer), fault.message)
+
+
+def _where(content: bytes, pointer: Pointer) -> str:
+    """Line and column, where the file is small enough to find them quickly. The pointer is always given too."""
+    if len(content) > MAX_FILE_BYTES or not (document := locate_yaml(content)).readable:
+        return ""
+    spot = document.spot(pointer)
+    return f":{spot.line}:{spot.column}"

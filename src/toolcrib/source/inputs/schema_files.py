@@ -1,0 +1,51 @@
+"""A schema in a file of its own, as JSON or YAML."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from toolcrib.basics.json_values import Json
+from toolcrib.model.errors import ToolcribError
+from toolcrib.model.fields import JsonObject
+from toolcrib.source.inputs.json_reader import parse_json, read_bytes
+from toolcrib.source.inputs.tool_schemas import SchemaFault, tool_schema_faults
+from toolcrib.source.limits import MAX_DEPTH, MAX_FILE_BYTES, measure
+from toolcrib.source.yaml.document import YamlDocument
+from toolcrib.source.yaml.reader import locate_yaml, read_yaml
+
+
+def read_document(path: Path) -> YamlDocument:
+    """A `.json` file is JSON. Anything else is YAML, of which JSON is a part."""
+    if path.suffix.lower() == ".json":
+        content = read_bytes(path)
+        return YamlDocument(content, parse_json(content, str(path)))
+    document = read_yaml(read_bytes(path, MAX_FILE_BYTES))
+    if document.faults:
+        places = (f"{path}:{fault.spot.line}:{fault.spot.column}: {fault.message}" for fault in document.faults[:20])
+        raise ToolcribError("; ".join(places), document.faults[0].hint)
+    return document
+
+
+def read_schema(path: Path, is_input: bool) -> JsonObject:
+    """One that a version's file can hold."""
+    document = read_document(path)
+    if not isinstance(document.value, dict):
+        raise ToolcribError(f"{path}:1:1: this is not a schema", "write a mapping, starting with `type: object`")
+    require_valid(document.value, document, path, is_input)
+    return document.value
+
+
+def require_valid(schema: Json, document: YamlDocument, path: Path, is_input: bool, key: str | None = None) -> None:
+    """`schema` is the document's value, or what it has under `key`."""
+    size, depth = measure(schema)
+    if size > MAX_FILE_BYTES or depth >= MAX_DEPTH:
+        message = f"{path}:1:1: the schema is over 4 MiB, or nested {MAX_DEPTH} levels deep or more"
+        raise ToolcribError(message, "make it smaller")
+    if faults := list(tool_schema_faults(schema, is_input)):
+        raise ToolcribError("; ".join(_placed(faults[:20], document, path, key)), faults[0].hint)
+
+
+def _placed(faults: Iterable[SchemaFault], document: YamlDocument, path: Path, key: str | None) -> Iterable[str]:
+    located = locate_yaml(document.content)
+    for fault in faults:
+        line, column, *_ = located.spot((key, *fault.pointer) if key else fault.pointer)
+        yield f"{path}:{line}:{column}: {fault.message}"

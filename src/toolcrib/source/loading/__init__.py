@@ -1,0 +1,1 @@
+"""Loading a registry's files into a snapshot."""

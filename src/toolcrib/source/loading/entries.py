@@ -1,0 +1,64 @@
+"""One file's bytes to its entry, and whatever is wrong with that file alone."""
+
+from dataclasses import replace
+
+from toolcrib.basics.json_values import Json
+from toolcrib.model.file_models import FORMAT, FileModel, VersionFile
+from toolcrib.model.findings import Finding
+from toolcrib.model.layout import Place
+from toolcrib.model.snapshot import Entry
+from toolcrib.source.inputs.tool_schemas import tool_schema_faults
+from toolcrib.source.limits import MAX_FINDINGS, too_many_findings
+from toolcrib.source.loading.shaping import shape_of, stand_in
+from toolcrib.source.yaml.document import YamlFault
+from toolcrib.source.yaml.reader import read_yaml
+
+
+def unreadable_entry(place: Place, path: str) -> Entry[FileModel]:
+    return Entry(place, path, stand_in(place.kind), ((),))
+
+
+def read_entry(place: Place, path: str, content: bytes) -> tuple[Entry[FileModel], list[Finding]]:
+    document = read_yaml(content)
+    findings = [_yaml_finding(fault, place, path) for fault in document.faults]
+    if not document.readable:
+        return unreadable_entry(place, path), findings
+    if place.kind == "registry" and (newer := _newer_format(document.value)):
+        message = f"this registry is in format {newer}, and this toolcrib reads format {FORMAT}"
+        finding = Finding("newer-format", place.subject, message, "upgrade toolcrib", path, ("format",))
+        return unreadable_entry(place, path), [finding]
+
+    data, shape_findings, faulty = shape_of(document, place, path)
+    entry = Entry(place, path, data, tuple(finding.pointer for finding in findings))
+    findings += [finding for finding in shape_findings if not entry.is_faulty(finding.pointer)]
+    if faulty:
+        entry = replace(entry, faults=(*entry.faults, *faulty))
+    if isinstance(data, VersionFile) and (schema_findings := _schema_findings(entry, data)):
+        if len(schema_findings) > MAX_FINDINGS:
+            return unreadable_entry(place, path), [too_many_findings(place.subject, path)]
+        findings += schema_findings
+        entry = replace(entry, faults=(*entry.faults, *(finding.pointer for finding in schema_findings)))
+    return entry, findings
+
+
+def _yaml_finding(fault: YamlFault, place: Place, path: str) -> Finding:
+    line, column, width, _ = fault.spot
+    return Finding(
+        fault.rule, place.subject, fault.message, fault.hint, path, fault.pointer, line=line, column=column, width=width
+    )
+
+
+def _newer_format(values: Json) -> int | None:
+    number = values.get("format") if isinstance(values, dict) else None
+    return number if isinstance(number, int) and number > FORMAT else None
+
+
+def _schema_findings(entry: Entry[FileModel], version: VersionFile) -> list[Finding]:
+    schemas = {"input_schema": version.input_schema, "output_schema": version.output_schema}
+    return [
+        entry.finding(fault.rule, (key, *fault.pointer), f"{key}: {fault.message}", fault.hint)
+        for key, schema in schemas.items()
+        if schema is not None
+        for fault in tool_schema_faults(schema, is_input=key == "input_schema")
+        if not entry.is_faulty((key, *fault.pointer))
+    ]

@@ -1,0 +1,100 @@
+"""A tree to a snapshot. Both revisions of a check come through here."""
+
+import hashlib
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from types import MappingProxyType
+from typing import Any
+
+from toolcrib.basics import semver
+from toolcrib.model.file_models import FORMAT, FileModel
+from toolcrib.model.findings import Finding
+from toolcrib.model.layout import Kind, Place, server_of, split_version_id
+from toolcrib.model.snapshot import Entry, Snapshot
+from toolcrib.source.loading.entries import read_entry, unreadable_entry
+from toolcrib.source.loading.shaping import SHAPES
+from toolcrib.source.loading.survey import refusal_of, survey
+from toolcrib.source.trees import Tree
+
+_MISSING_HINTS = {
+    "registry": f"create it, with `format: {FORMAT}` and a `name`",
+    "server": "create it, with `name`, `transport`, `owner_team` and the rest, or remove the folder",
+    "tool": "create it, with `description` and `current_version`, or remove the folder",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Loaded:
+    tree: Tree
+    snapshot: Snapshot
+    findings: tuple[Finding, ...]  # what is wrong with paths, and with each file on its own
+    by_blob: Mapping[tuple[str, str], tuple[Entry[FileModel], list[Finding]]]  # by path and git blob id
+
+
+def load(tree: Tree, like: Loaded | None = None) -> Loaded:
+    """Files that are the same blob as in `like` are not read again."""
+    paths, findings = survey(tree.items)
+    known = like.by_blob if like else {}
+    entries: dict[Place, Entry[FileModel]] = {}
+    by_blob, unread = {}, []
+    for place, path in paths.items():
+        item = tree.items[path]
+        if refusal_of(path, item, place):
+            entries[place] = unreadable_entry(place, path)
+        elif item.blob_id and (path, item.blob_id) in known:
+            by_blob[path, item.blob_id] = known[path, item.blob_id]
+        else:
+            unread.append(place)
+    contents = tree.read_all([paths[place] for place in unread])
+    for place, content in zip(unread, contents, strict=True):
+        path = paths[place]
+        key = (path, tree.items[path].blob_id or _blob_id(content))
+        by_blob[key] = known.get(key) or read_entry(place, path, content)
+    for entry, file_findings in by_blob.values():
+        entries[entry.place] = entry
+        findings += file_findings
+
+    for place in _implied_places(paths):
+        if place not in entries:
+            entries[place] = unreadable_entry(place, place.path)
+            message = f"{place.path} is missing"
+            findings.append(Finding("missing-file", place.subject, message, _MISSING_HINTS[place.kind], place.path))
+    return Loaded(tree, _snapshot(entries), tuple(findings), by_blob)
+
+
+def _blob_id(content: bytes) -> str:
+    return hashlib.sha1(b"blob %d\0%b" % (len(content), content), usedforsecurity=False).hexdigest()
+
+
+def _implied_places(places: Iterable[Place]) -> Iterator[Place]:
+    """The files that must exist, given these."""
+    yield Place("registry")
+    of_tools = (place for place in places if place.kind in ("tool", "access", "version"))
+    for tool_id in {split_version_id(place.id)[0] if place.kind == "version" else place.id for place in of_tools}:
+        yield Place("tool", tool_id)
+        yield Place("server", server_of(tool_id))
+
+
+def _snapshot(entries: Mapping[Place, Entry[FileModel]]) -> Snapshot:
+    by_kind: dict[Kind, dict[str, Any]] = {kind: {} for kind in SHAPES}
+    for place in sorted(entries):
+        by_kind[place.kind][place.id] = entries[place]
+    versions: dict[str, dict[str, Any]] = {tool_id: {} for tool_id in by_kind["tool"]}
+    for version_id, entry in by_kind["version"].items():
+        tool_id, number = split_version_id(version_id)
+        versions[tool_id][number] = entry
+    return Snapshot(
+        settings=by_kind["registry"][""],
+        waivers=by_kind["waivers"].get(""),
+        teams=MappingProxyType(by_kind["team"]),
+        servers=MappingProxyType(by_kind["server"]),
+        tools=MappingProxyType(by_kind["tool"]),
+        access=MappingProxyType(by_kind["access"]),
+        versions=MappingProxyType(
+            {
+                tool_id: MappingProxyType({number: found[number] for number in semver.ascending(found)})
+                for tool_id, found in versions.items()
+            }
+        ),
+        bindings=MappingProxyType(by_kind["binding"]),
+    )

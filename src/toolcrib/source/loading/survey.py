@@ -1,0 +1,96 @@
+"""Which of a tree's paths hold what, and which paths cannot be."""
+
+from collections.abc import Iterable, Iterator, Mapping
+
+from toolcrib.model import layout
+from toolcrib.model.findings import Finding
+from toolcrib.model.layout import Place
+from toolcrib.source.limits import MAX_FILE_BYTES
+from toolcrib.source.loading.wrong_keys import GRANT_IN_BULK, GRANTS_BELONG_TO_TOOLS
+from toolcrib.source.trees import Item
+
+_WHERE_THINGS_GO = (
+    "move or remove it. A registry holds registry.yaml, waivers.yaml, teams/*.yaml, bindings/*.yaml, "
+    "servers/*/server.yaml and, in servers/*/<tool>/, tool.yaml, access.yaml and versions/<semver>.yaml"
+)
+
+
+def survey(items: Mapping[str, Item]) -> tuple[dict[Place, str], list[Finding]]:
+    """The path of each place. A file that is nearly in its place is reported, and then read as if it were."""
+    paths: dict[Place, str] = {}
+    findings, strays = [], []
+    for path in sorted(items):
+        place = layout.place_of(path) if layout.is_yaml(path) else None
+        if refusal := refusal_of(path, items[path], place):
+            findings.append(refusal)
+        if place and paths.setdefault(place, path) != path:
+            message = f"{_name(path)} and {_name(paths[place])} both describe {place.subject}"
+            findings.append(Finding("invalid-path", place.subject, message, "keep one of them", path))
+        elif not place and not refusal and layout.is_yaml(path):
+            strays.append(path)
+    for path in strays:
+        meant = layout.meant_place(path)
+        if meant and paths.setdefault(meant, path) != path:
+            meant = None
+        findings.append(_stray(path, meant))
+    return paths, [*findings, *_bad_ids(paths), *_case_collisions(paths.values())]
+
+
+def refusal_of(path: str, item: Item, place: Place | None) -> Finding | None:
+    """Why this file will not be opened."""
+    subject = place.subject if place else path
+    if item.kind != "file":
+        what = "a symbolic link" if item.kind == "link" else "not a regular file"
+        hint = "put the real file or folder here: a link could lead out of the registry"
+        return Finding("invalid-path", subject, f"{_name(path)} is {what}", hint, path)
+    if item.size > MAX_FILE_BYTES and layout.is_yaml(path):
+        message = f"{_name(path)} is {item.size:,} bytes, and the limit is 4 MiB"
+        return Finding("limit-exceeded", subject, message, "make it smaller", path)
+    return None
+
+
+def _stray(path: str, meant: Place | None) -> Finding:
+    parts = path.rpartition(".")[0].split("/")
+    if parts[0] == "servers" and len(parts) == 3 and parts[2] in ("access", "grants"):
+        return Finding("unexpected-file", parts[1], f"a grant {GRANTS_BELONG_TO_TOOLS}", GRANT_IN_BULK, path)
+    message = f"{_name(path)} means nothing in this place"
+    if meant:
+        return Finding("unexpected-file", meant.subject, message, f"move it to {meant.path}", path)
+    if parts[-2:-1] == ["versions"]:
+        hint = "name the file after its version, spelt as SemVer 2.0.0 does, such as 1.0.0.yaml, and keep one of each"
+        return Finding("unexpected-file", path, message, hint, path)
+    return Finding("unexpected-file", path, message, _WHERE_THINGS_GO, path)
+
+
+def _bad_ids(paths: Mapping[Place, str]) -> Iterator[Finding]:
+    for place, path in paths.items():
+        name = place.id.rpartition("/")[2]
+        if place.kind in ("team", "server", "tool", "binding") and not layout.is_id(name):
+            hint = f"rename it: an id has {layout.ID_RULE}, and is no Windows device name"
+            if place.kind == "tool":
+                hint += ". `name:` in tool.yaml takes any MCP name"
+            yield Finding("invalid-path", place.id, f"`{name}` cannot be a {place.kind}'s id", hint, path)
+
+
+def _case_collisions(paths: Iterable[str]) -> Iterator[Finding]:
+    first_spelling: dict[str, str] = {}
+    seen: set[str] = set()
+    for path in paths:
+        # Outermost first: two spellings of a folder are one fault, not one for each file in it.
+        stem = path.rpartition(".")[0]
+        unseen = []
+        while stem and stem not in seen:
+            seen.add(stem)
+            unseen.append(stem)
+            stem = stem.rpartition("/")[0]
+        for name in reversed(unseen):
+            folder, _, last = name.rpartition("/")
+            other = first_spelling.setdefault(f"{folder}/{last.casefold()}", name)
+            if other != name:
+                message = f"`{last}` and `{_name(other)}` differ only in letter case"
+                hint = "rename one: they are the same path on macOS and Windows"
+                yield Finding("invalid-path", name.partition("/")[2] or name, message, hint, path)
+
+
+def _name(path: str) -> str:
+    return path.rpartition("/")[2]

@@ -1,0 +1,68 @@
+"""A YAML file as it was read: its value, its faults, and where things are in it."""
+
+import json
+import re
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from toolcrib.basics.json_values import Json, Pointer
+
+_LINE_BREAK = "\r\n|[\n\r\x85\u2028\u2029]"
+
+
+class Spot(NamedTuple):
+    line: int  # from 1
+    column: int  # from 1
+    width: int = 1
+    typed: str | None = None  # a scalar's text
+
+
+class YamlFault(NamedTuple):
+    rule: str
+    pointer: Pointer  # empty when the whole file is unreadable
+    spot: Spot
+    message: str
+    hint: str
+
+
+@dataclass
+class YamlDocument:
+    """`keys` and `values` are filled only by `locate_yaml`, or when there are faults."""
+
+    content: bytes
+    value: Json = None
+    faults: list[YamlFault] = field(default_factory=list)
+    keys: dict[Pointer, Spot] = field(default_factory=dict)
+    values: dict[Pointer, Spot] = field(default_factory=dict)
+
+    @property
+    def readable(self) -> bool:
+        return all(fault.pointer for fault in self.faults)
+
+    @cached_property
+    def text(self) -> str:
+        return self.content.decode(json.detect_encoding(self.content), "replace")
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return re.split(_LINE_BREAK, self.text)
+
+    def spot(self, pointer: Pointer, on_key: bool = False) -> Spot:
+        """Where `pointer` is or, failing that, the nearest thing that holds it. A collection is at its key."""
+        for length in range(len(pointer), -1, -1):
+            # A JSON pointer has no numbers: its steps into a list are text.
+            here = self._spelling(pointer[:length])
+            value = self.values.get(here)
+            if value and value.typed and length == len(pointer) and not on_key:
+                return value
+            if found := self.keys.get(here) or value:
+                return found
+        return Spot(1, 1)
+
+    def _spelling(self, pointer: Pointer) -> Pointer:
+        spelt: Pointer = ()
+        for step in pointer:
+            is_index = isinstance(step, str) and (*spelt, 0) in self.values and step.isdecimal()
+            spelt = (*spelt, int(step) if is_index else step)
+        return spelt
