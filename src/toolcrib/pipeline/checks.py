@@ -11,15 +11,15 @@ from toolcrib.model.findings import Finding, has_errors
 from toolcrib.model.snapshot import Entry, Snapshot
 from toolcrib.pipeline.positions import add_positions
 from toolcrib.rules import policy as policies
-from toolcrib.rules.bindings import check_bindings
-from toolcrib.rules.consumers import check_consumers
-from toolcrib.rules.endpoints import check_endpoints
-from toolcrib.rules.examples import check_examples
-from toolcrib.rules.frozen import check_frozen
-from toolcrib.rules.lints import excess_tools, in_use, lint
-from toolcrib.rules.references import check_references
-from toolcrib.rules.versions import check_versions
-from toolcrib.rules.withdrawals import check_withdrawals
+from toolcrib.rules.advice.lints import excess_tools, in_use, lint
+from toolcrib.rules.advice.numbering import check_versions
+from toolcrib.rules.consistency.bindings import check_bindings
+from toolcrib.rules.consistency.endpoints import check_endpoints
+from toolcrib.rules.consistency.examples import check_examples
+from toolcrib.rules.consistency.references import check_references
+from toolcrib.rules.history.consumers import check_consumers
+from toolcrib.rules.history.frozen import check_frozen
+from toolcrib.rules.history.withdrawals import check_withdrawals
 from toolcrib.source.limits import MAX_FINDINGS, too_many_findings
 from toolcrib.source.loading.loader import Loaded
 

@@ -15,7 +15,7 @@ from toolcrib.model.layout import server_of, version_id
 from toolcrib.model.resolution import ToolAccess
 from toolcrib.model.snapshot import Entry, Snapshot
 from toolcrib.model.tool_lists import ListedTool, ToolList
-from toolcrib.rules.consumers import with_causes
+from toolcrib.rules.history.consumers import with_causes
 
 
 def check_drift(snapshot: Snapshot, server_id: str, offered: ToolList, importing: str) -> Iterator[Finding]:

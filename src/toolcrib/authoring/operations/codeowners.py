@@ -13,7 +13,7 @@ from toolcrib.model.file_models import FileModel
 from toolcrib.model.findings import Finding
 from toolcrib.model.snapshot import Entry, Snapshot
 from toolcrib.pipeline import checks
-from toolcrib.rules.references import unknown_team
+from toolcrib.rules.consistency.references import unknown_team
 from toolcrib.source.loading.loader import Loaded
 
 # Where GitHub looks, in its order, and then GitLab's own place. The first that exists hides the others.

@@ -12,8 +12,8 @@ from toolcrib.model.findings import Finding
 from toolcrib.model.layout import server_of
 from toolcrib.model.resolution import ToolAccess
 from toolcrib.model.snapshot import Entry, Snapshot
-from toolcrib.rules.bindings import SELECTING_KEYS
-from toolcrib.rules.schema_lints import lint_schemas
+from toolcrib.rules.advice.schema_lints import lint_schemas
+from toolcrib.rules.consistency.bindings import SELECTING_KEYS
 
 Wanted = Callable[[Entry[FileModel]], bool]
 

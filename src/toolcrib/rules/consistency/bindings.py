@@ -7,7 +7,7 @@ from toolcrib.model.bindings import matches, namesakes
 from toolcrib.model.file_models import BindingFile, FieldMappings
 from toolcrib.model.findings import Finding
 from toolcrib.model.snapshot import Entry, Snapshot
-from toolcrib.rules.references import unknown_team, unknown_tool
+from toolcrib.rules.consistency.references import unknown_team, unknown_tool
 
 # The keys that decide which tools a binding has, and under which names.
 SELECTING_KEYS = ("team_id", "tools", "rename", "include_staging")

@@ -13,7 +13,7 @@ from toolcrib.model.layout import server_of, version_id
 from toolcrib.model.resolution import ToolAccess, includes
 from toolcrib.model.secrets import endpoint_of
 from toolcrib.model.snapshot import Entry
-from toolcrib.rules.bindings import SELECTING_KEYS
+from toolcrib.rules.consistency.bindings import SELECTING_KEYS
 
 _TELL = "let those affected know"
 _ENDPOINT_KEYS = ("url", "command", "args", "transport", "headers", "env")

@@ -10,7 +10,7 @@ from toolcrib.changes.moves import Crossing, Excuse, Move, crossing, moves
 from toolcrib.model.bindings import BoundTool, bindings_serving, records_of
 from toolcrib.model.findings import Finding
 from toolcrib.model.layout import version_id
-from toolcrib.rules.bindings import SELECTING_KEYS
+from toolcrib.rules.consistency.bindings import SELECTING_KEYS
 
 _WHY_A_WARNING: dict[Excuse, str] = {
     "emergency": "a yank or a rollback is never blocked",

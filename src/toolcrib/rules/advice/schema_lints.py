@@ -14,7 +14,7 @@ from toolcrib.model.fields import JsonObject
 from toolcrib.model.file_models import VersionFile
 from toolcrib.model.findings import Finding
 from toolcrib.model.snapshot import Entry
-from toolcrib.rules.endpoints import HTTP_TOKEN
+from toolcrib.rules.consistency.endpoints import HTTP_TOKEN
 
 Advice = tuple[str, Pointer, str, str]  # rule, place in the schema, message, hint
 

@@ -1,0 +1,1 @@
+"""Checks that never stop a build: version numbers and lints."""

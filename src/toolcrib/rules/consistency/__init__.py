@@ -1,0 +1,1 @@
+"""Checks that one revision must pass before a catalog can be built from it."""
