@@ -14,7 +14,7 @@ _WHOLE_FLOAT = re.compile(r"\.0(?:[,\]}]|$)")
 
 
 def canonical(value: Json) -> str:
-    """ASCII text that is equal exactly when the values are. Digests depend on it, so it never changes."""
+    """Encode as ASCII JSON that is equal exactly when the values are. Digests depend on it: never change it."""
     text = _encode(value)
     if "e+" in text or _WHOLE_FLOAT.search(text):
         return _encode(_without_whole_floats(value))

@@ -25,7 +25,7 @@ def is_version(text: str) -> bool:
 
 
 def meant_version(text: str) -> str | None:
-    """The version that a loose spelling such as `v1.2` stands for."""
+    """Normalize a loose spelling such as `v1.2` to a version number, if it can be read as one."""
     loose = re.fullmatch(r"[vV]?([0-9]{1,15}(?:\.[0-9]{1,15}){0,2})([-+].*)?", text.strip())
     if loose is None:
         return None
@@ -65,7 +65,7 @@ def predecessors(versions: Iterable[str]) -> dict[str, str | None]:
 
 
 def step(lower: str, higher: str) -> Bump:
-    """What going from one number to the other announces. Under 1.0 a new minor announces a break."""
+    """The size of the bump between two numbers. Below 1.0.0 a new minor counts as major."""
     (major, minor, *_), (new_major, new_minor, *_) = precedence(lower), precedence(higher)
     if major != new_major or (major == 0 and minor != new_minor):
         return "major"
@@ -73,7 +73,7 @@ def step(lower: str, higher: str) -> Bump:
 
 
 def bumped(version: str, bump: Bump) -> str:
-    """The smallest release above `version` that announces `bump`."""
+    """The smallest release that is a `bump` above `version`."""
     major, minor, patch, *_ = precedence(version)
     if bump == "patch":
         return f"{major}.{minor}.{patch + 1}"
@@ -83,7 +83,7 @@ def bumped(version: str, bump: Bump) -> str:
 
 
 def caret(version: str) -> str:
-    """The range that keeps a team on `version` and on whatever honours it."""
+    """The caret range of `version`: it and the later versions that are compatible with it."""
     return f"^{version.partition('+')[0]}"
 
 
@@ -105,7 +105,7 @@ def is_range(text: str) -> bool:
 
 @lru_cache(maxsize=65536)
 def fits(version: str, version_range: str | None) -> bool:
-    """Whether npm would accept `version` for the range. No range fits everything."""
+    """Whether npm would accept `version` for the range. With no range, every version fits."""
     if version_range is None:
         return True
     parsed = _parsed_range(version_range)

@@ -1,4 +1,4 @@
-"""Wording that messages share, and showing users' text without letting it act."""
+"""Helpers for writing messages, and for escaping users' text before it reaches a terminal."""
 
 import json
 import unicodedata
@@ -15,7 +15,7 @@ def is_hidden(character: str) -> bool:
 
 
 def printable(text: str) -> str:
-    """One line that shows `text` whole: whatever a terminal would obey or hide becomes a JSON escape."""
+    """Replace control and invisible characters with JSON escapes, so that `text` prints as one visible line."""
     if text.isprintable():
         return text
     return "".join(_escaped(character) if is_hidden(character) else character for character in text)
@@ -34,7 +34,7 @@ def inline_json(value: Json) -> str:
 
 
 def quoted(value: Json) -> str:
-    """A user's value, short enough to stand in a message."""
+    """A user's value as JSON, shortened for a message."""
     return shorten(inline_json(value))
 
 
@@ -43,7 +43,7 @@ def counted(count: int, noun: str, plural: str = "") -> str:
 
 
 def listed(names: Iterable[str], limit: int = 12) -> str:
-    """Names in a row; past `limit` the rest are counted."""
+    """Join names with commas. Those past `limit` become "and N more"."""
     every = list(names)
     if len(every) <= limit:
         return ", ".join(every)

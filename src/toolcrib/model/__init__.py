@@ -1,1 +1,1 @@
-"""What a registry is: entities, file shapes, snapshots, catalogs and resolution. No I/O."""
+"""What a registry is: entities, file models, snapshots, catalogs and resolution. No I/O."""

@@ -1,4 +1,4 @@
-"""What a change is judged against."""
+"""The base: the commit that a change is compared with, and why it was chosen."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""Which records a binding holds."""
+"""Which tools a binding has, and under which names."""
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ def matches(tool_id: str, glob: str) -> bool:
 
 
 def bound_tool(binding: BindingFile, access: ToolAccess) -> BoundTool | None:
-    """What the binding has of one tool, before names are settled."""
+    """The tool as the binding would have it, or None if it is left out. Name collisions are not resolved here."""
     team_id = binding.team_id
     if not access.allows(team_id, "invoke"):
         return None
@@ -34,7 +34,7 @@ def bound_tool(binding: BindingFile, access: ToolAccess) -> BoundTool | None:
 
 
 def namesakes(binding: BindingFile, tool_access: Iterable[ToolAccess]) -> dict[str, list[BoundTool]]:
-    """The binding's tools by name, served ones first. Two served ones under one name are an error."""
+    """Group the binding's tools by name, served ones first. Two served tools with one name are an error."""
     by_name: dict[str, list[BoundTool]] = {}
     found = filter(None, (bound_tool(binding, access) for access in tool_access))
     for tool in sorted(found, key=lambda tool: (tool.name, not tool.served, tool.tool_id)):
@@ -43,7 +43,7 @@ def namesakes(binding: BindingFile, tool_access: Iterable[ToolAccess]) -> dict[s
 
 
 def records_of(binding: BindingFile, tool_access: Iterable[ToolAccess]) -> list[BoundTool]:
-    """One tool for each name, sorted by name: a served tool displaces an unserved namesake."""
+    """One tool for each name, sorted by name. Where names collide, the served tool wins."""
     return [tools[0] for tools in namesakes(binding, tool_access).values()]
 
 

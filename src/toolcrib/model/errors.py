@@ -1,4 +1,4 @@
-"""The one expected failure: the job could not be done at all."""
+"""The exception for expected failures, in which a command cannot do its job at all."""
 
 
 class ToolcribError(Exception):

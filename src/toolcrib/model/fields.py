@@ -1,4 +1,4 @@
-"""The value types of registry files, as forgiving as they can be while having one meaning."""
+"""The value types of registry files. Each accepts any spelling that is unambiguous."""
 
 import re
 from datetime import date, datetime
@@ -23,7 +23,7 @@ _UUID = r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
 _NAMESPACE = r"[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)+"
 
 
-def _refusal(message: str, hint: str) -> PydanticCustomError:
+def _invalid(message: str, hint: str) -> PydanticCustomError:
     return PydanticCustomError(REFUSED, "{message}", {"message": message, "hint": hint})
 
 
@@ -43,7 +43,7 @@ def one_of(choices: Any, **aliases: str) -> BeforeValidator:
         chosen = spellings.get(re.sub(r"[-_ ]", "", typed.lower()))
         if chosen is None:
             hint = did_you_mean(typed, names, "use one of them")
-            raise _refusal(f"{quoted(typed)} is not one of {', '.join(names)}", hint)
+            raise _invalid(f"{quoted(typed)} is not one of {', '.join(names)}", hint)
         return chosen
 
     return BeforeValidator(choose)
@@ -55,7 +55,7 @@ def _moment(value: object) -> datetime:
     except PydanticCustomError:
         raise
     except ValueError as error:
-        raise _refusal(str(error), "write it as YYYY-MM-DD or YYYY-MM-DDThh:mm:ssZ") from None
+        raise _invalid(str(error), "write it as YYYY-MM-DD or YYYY-MM-DDThh:mm:ssZ") from None
 
 
 def _day(value: object) -> date:
@@ -68,38 +68,38 @@ def _version(text: str) -> str:
         return text
     meant = semver.meant_version(text)
     hint = f"write {meant}" if meant else "write MAJOR.MINOR.PATCH, such as 1.0.0"
-    raise _refusal(f"{quoted(text)} is not a version number", hint)
+    raise _invalid(f"{quoted(text)} is not a version number", hint)
 
 
 def _range(text: str) -> str:
     if semver.is_range(text):
         return text
     hint = 'write an npm-style range, such as ^1.0.0, ~1.2.0 or ">=1.2.0 <3"'
-    raise _refusal(f"{quoted(text)} is not a version range", hint)
+    raise _invalid(f"{quoted(text)} is not a version range", hint)
 
 
 def _uuid(text: str) -> str:
     if re.fullmatch(_UUID, text):
         return text
     hint = "copy the UUID that the platform issued: models and fields are bound by UUID, never by name"
-    raise _refusal(f"{quoted(text)} is not a UUID", hint)
+    raise _invalid(f"{quoted(text)} is not a UUID", hint)
 
 
 def _namespace(text: str) -> str:
     if len(text) <= 100 and re.fullmatch(_NAMESPACE, text):
         return text
-    raise _refusal(f"{quoted(text)} is not a reverse-DNS name", "write your domain backwards, as in com.acme")
+    raise _invalid(f"{quoted(text)} is not a reverse-DNS name", "write your domain backwards, as in com.acme")
 
 
 def _pattern(pattern: str) -> Any:
     return Field(json_schema_extra={"pattern": f"^{pattern}$"})
 
 
-Words = Annotated[str, StringConstraints(pattern=r"\S")]
+NonBlank = Annotated[str, StringConstraints(pattern=r"\S")]
 Moment = Annotated[datetime, BeforeValidator(_moment, json_schema_input_type=str)]
 Day = Annotated[date, BeforeValidator(_day, json_schema_input_type=str)]
 Version = Annotated[str, AfterValidator(_version), _pattern(semver.PATTERN)]
-Range = Annotated[Words, AfterValidator(_range)]
+Range = Annotated[NonBlank, AfterValidator(_range)]
 Uuid = Annotated[str, AfterValidator(_uuid), _pattern(_UUID)]
 Namespace = Annotated[str, AfterValidator(_namespace), _pattern(_NAMESPACE)]
 JsonObject = dict[str, Any]

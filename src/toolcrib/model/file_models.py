@@ -1,4 +1,4 @@
-"""Registry format 1: the shape of each kind of file. The editor schemas are generated from these."""
+"""Registry format 1: a model for each kind of file. The editor schemas are generated from these."""
 
 from typing import Annotated, Any, Final, Literal, Required
 
@@ -12,20 +12,20 @@ from toolcrib.model.fields import (
     JsonObject,
     Moment,
     Namespace,
+    NonBlank,
     PermissionLevel,
     Range,
     RuleLevel,
     Transport,
     Uuid,
     Version,
-    Words,
     one_of,
 )
 
 FORMAT: Final = 1
 
 
-def _about(description: str, **options: Any) -> Any:
+def _field(description: str, **options: Any) -> Any:
     return Field(description=description, **options)
 
 
@@ -41,8 +41,8 @@ class FileModel(BaseModel):
 
 
 class Policy(FileModel):
-    strict: bool = _about("Judge schema changes by the strict reading.", default=False)
-    rules: dict[str, Annotated[RuleLevel, one_of(RuleLevel, false="off", warn="warning")]] = _about(
+    strict: bool = _field("Judge schema changes by the strict reading.", default=False)
+    rules: dict[str, Annotated[RuleLevel, one_of(RuleLevel, false="off", warn="warning")]] = _field(
         "A severity for each rule id that should differ from its default.", default={}
     )
 
@@ -50,37 +50,37 @@ class Policy(FileModel):
 class RegistryFile(FileModel):
     """registry.yaml"""
 
-    format: Literal[1] = _about("The version of the registry format.")
-    name: Words = _about("What the catalog is called.")
-    namespace: Namespace | None = _about("Reverse DNS, for the official registry export.", default=None)
-    maintainers: tuple[Words, ...] = _about("The code owners of all that no server's owner approves.", default=())
-    policy: Policy = _about("How changes are judged.", default_factory=Policy)
+    format: Literal[1] = _field("The version of the registry format.")
+    name: NonBlank = _field("What the catalog is called.")
+    namespace: Namespace | None = _field("Reverse DNS, for the official registry export.", default=None)
+    maintainers: tuple[NonBlank, ...] = _field("The code owners of all that no server's owner approves.", default=())
+    policy: Policy = _field("How changes are judged.", default_factory=Policy)
 
 
 class TeamFile(FileModel):
     """teams/<team_id>.yaml"""
 
-    name: Words = _about("The team's display name.")
-    contact: str | None = _about("Where to reach the team.", default=None)
-    codeowners: tuple[Words, ...] = _about("Who approves changes to the team's servers.", default=())
+    name: NonBlank = _field("The team's display name.")
+    contact: str | None = _field("Where to reach the team.", default=None)
+    codeowners: tuple[NonBlank, ...] = _field("Who approves changes to the team's servers.", default=())
 
 
 class ServerFile(FileModel):
     """servers/<server_id>/server.yaml"""
 
-    name: Words = _about("The server's display name.")
-    description: str | None = _about("What the server is for.", default=None)
-    transport: Annotated[Transport, one_of(Transport, streamablehttp="http")] = _about("How clients talk to it.")
-    url: Words | None = _about("Where an sse or http server listens.", default=None)
-    headers: dict[str, str] = _about("Request headers. Write secrets as ${NAME}.", default={})
-    command: Words | None = _about("The program that is a stdio server.", default=None)
-    args: tuple[str, ...] = _about("The program's arguments.", default=())
-    env: dict[str, str] = _about("The program's environment. Write secrets as ${NAME}.", default={})
-    owner_team: Words = _about("The team that runs it, and has admin on its tools.")
-    deployment_status: Annotated[DeploymentStatus, one_of(DeploymentStatus)] = _about(
+    name: NonBlank = _field("The server's display name.")
+    description: str | None = _field("What the server is for.", default=None)
+    transport: Annotated[Transport, one_of(Transport, streamablehttp="http")] = _field("How clients talk to it.")
+    url: NonBlank | None = _field("Where an sse or http server listens.", default=None)
+    headers: dict[str, str] = _field("Request headers. Write secrets as ${NAME}.", default={})
+    command: NonBlank | None = _field("The program that is a stdio server.", default=None)
+    args: tuple[str, ...] = _field("The program's arguments.", default=())
+    env: dict[str, str] = _field("The program's environment. Write secrets as ${NAME}.", default={})
+    owner_team: NonBlank = _field("The team that runs it, and has admin on its tools.")
+    deployment_status: Annotated[DeploymentStatus, one_of(DeploymentStatus)] = _field(
         "Active and deprecated servers are served; staging ones only where asked for."
     )
-    registered_at: Moment = _about("A date or a date-time.")
+    registered_at: Moment = _field("A date or a date-time.")
 
 
 @with_config(ConfigDict(extra="allow"))
@@ -101,64 +101,64 @@ class Icon(TypedDict, total=False):
 
 
 class Deprecation(FileModel):
-    reason: Words = _about("Why, and what to do instead.")
-    sunset: Day | None = _about("When it is to go.", default=None)
-    replaced_by: Words | None = _about("The tool_id of its successor.", default=None)
+    reason: NonBlank = _field("Why, and what to do instead.")
+    sunset: Day | None = _field("When it is to go.", default=None)
+    replaced_by: NonBlank | None = _field("The tool_id of its successor.", default=None)
 
 
 class VersionStatus(FileModel):
-    status: Annotated[Literal["deprecated", "yanked"], one_of(Literal["deprecated", "yanked"])] = _about(
+    status: Annotated[Literal["deprecated", "yanked"], one_of(Literal["deprecated", "yanked"])] = _field(
         "A deprecated version is still served; a yanked one is passed over."
     )
-    reason: str | None = _about("Why, and what to do instead.", default=None)
-    sunset: Day | None = _about("When it is to go.", default=None)
+    reason: str | None = _field("Why, and what to do instead.", default=None)
+    sunset: Day | None = _field("When it is to go.", default=None)
 
 
 class ToolFile(FileModel):
     """servers/<server_id>/<tool>/tool.yaml"""
 
-    description: Words = _about("What the tool does. Models read this.")
-    current_version: Version = _about("The version that teams get unless their range excludes it.")
-    name: Words | None = _about("The case-sensitive MCP name; by default the folder's.", default=None)
-    enabled: bool = _about("Whether the tool is served.", default=True)
-    disabled_reason: str | None = _about("Why it is not.", default=None)
-    streaming: bool = _about("Whether it streams its result.", default=False)
-    title: str | None = _about("A display name.", default=None)
-    tags: tuple[Words, ...] = _about("Words to find it by.", default=())
-    annotations: Annotations | None = _about("MCP's hints about its behaviour.", default=None)
-    icons: tuple[Icon, ...] | None = _about("MCP icons.", default=None)
-    execution: JsonObject | None = _about("MCP execution properties.", default=None)
-    meta: JsonObject | None = _about("MCP metadata, passed through.", default=None, alias="_meta")
-    deprecated: Deprecation | None = _about("Present when the whole tool is on its way out.", default=None)
-    version_status: dict[Version, VersionStatus] = _about("Deprecated and yanked versions.", default={})
+    description: NonBlank = _field("What the tool does. Models read this.")
+    current_version: Version = _field("The version that teams get unless their range excludes it.")
+    name: NonBlank | None = _field("The case-sensitive MCP name; by default the folder's.", default=None)
+    enabled: bool = _field("Whether the tool is served.", default=True)
+    disabled_reason: str | None = _field("Why it is not.", default=None)
+    streaming: bool = _field("Whether it streams its result.", default=False)
+    title: str | None = _field("A display name.", default=None)
+    tags: tuple[NonBlank, ...] = _field("NonBlank to find it by.", default=())
+    annotations: Annotations | None = _field("MCP's hints about its behaviour.", default=None)
+    icons: tuple[Icon, ...] | None = _field("MCP icons.", default=None)
+    execution: JsonObject | None = _field("MCP execution properties.", default=None)
+    meta: JsonObject | None = _field("MCP metadata, passed through.", default=None, alias="_meta")
+    deprecated: Deprecation | None = _field("Present when the whole tool is on its way out.", default=None)
+    version_status: dict[Version, VersionStatus] = _field("Deprecated and yanked versions.", default={})
 
 
 class VersionFile(FileModel):
     """servers/<server_id>/<tool>/versions/<semver>.yaml"""
 
-    published_at: Moment = _about("A date or a date-time.")
-    input_schema: JsonObject = _about("The JSON Schema of a call's arguments, with `type: object`.")
-    output_schema: JsonObject | None = _about("The JSON Schema of a structured result.", default=None)
-    backward_compatible: bool | None = _about(
+    published_at: Moment = _field("A date or a date-time.")
+    input_schema: JsonObject = _field("The JSON Schema of a call's arguments, with `type: object`.")
+    output_schema: JsonObject | None = _field("The JSON Schema of a structured result.", default=None)
+    backward_compatible: bool | None = _field(
         "Computed. Write false to declare a break that no schema shows.", default=None
     )
-    notes: str | None = _about("Release notes. Stays editable.", default=None)
-    examples: tuple[JsonObject, ...] = _about("Calls that satisfy input_schema. Stays editable.", default=())
+    notes: str | None = _field("Release notes. Stays editable.", default=None)
+    examples: tuple[JsonObject, ...] = _field("Calls that satisfy input_schema. Stays editable.", default=())
 
 
 class Grant(FileModel):
-    team_id: Words = _about("The team that is let in.")
-    permission_level: Annotated[PermissionLevel, one_of(PermissionLevel)] = _about(
+    team_id: NonBlank = _field("The team that is let in.")
+    permission_level: Annotated[PermissionLevel, one_of(PermissionLevel)] = _field(
         "Each level includes those before it."
     )
-    version: Range | None = _about("An npm-style range that the team stays on.", default=None)
-    reason: str | None = _about("Why the team needs it.", default=None)
+    version: Range | None = _field("An npm-style range that the team stays on.", default=None)
+    reason: str | None = _field("Why the team needs it.", default=None)
 
 
 class AccessFile(FileModel):
     """servers/<server_id>/<tool>/access.yaml"""
 
-    grants: tuple[Grant, ...] = _about("One row for each team.", default=())
+    grants: tuple[Grant, ...] = _field("One row for each team.", default=())
 
 
 class FieldMappings(FileModel):
@@ -173,29 +173,29 @@ class FieldMappings(FileModel):
 class BindingFile(FileModel):
     """bindings/<binding_id>.yaml"""
 
-    team_id: Words = _about("The application gets the tools that this team may invoke.")
-    endpoint_service_id: Uuid = _about("The platform's MCP endpoint.")
-    tool_model_id: Uuid = _about("The application's mcp_tool model.")
-    tool_field_mappings: FieldMappings = _about("The UUID of each of that model's six fields.")
-    tenant: Words | None = _about("The tenant of the model and the endpoint.", default=None)
-    workspace: Words | None = _about("The workspace of the model and the endpoint.", default=None)
-    application: Words | None = _about("The application of the model and the endpoint.", default=None)
-    tools: tuple[Words, ...] | None = _about("Globs on tool_id that narrow the set.", default=None)
-    rename: dict[str, Words] = _about("tool_id to the name that it has in this binding.", default={})
-    include_staging: bool = _about("Serve the tools of staging servers too.", default=False)
-    resource_model_id: Uuid | None = _about("Reserved.", default=None)
-    resource_field_mappings: dict[str, Uuid] | None = _about("Reserved.", default=None)
-    prompt_model_id: Uuid | None = _about("Reserved.", default=None)
-    prompt_field_mappings: dict[str, Uuid] | None = _about("Reserved.", default=None)
+    team_id: NonBlank = _field("The application gets the tools that this team may invoke.")
+    endpoint_service_id: Uuid = _field("The platform's MCP endpoint.")
+    tool_model_id: Uuid = _field("The application's mcp_tool model.")
+    tool_field_mappings: FieldMappings = _field("The UUID of each of that model's six fields.")
+    tenant: NonBlank | None = _field("The tenant of the model and the endpoint.", default=None)
+    workspace: NonBlank | None = _field("The workspace of the model and the endpoint.", default=None)
+    application: NonBlank | None = _field("The application of the model and the endpoint.", default=None)
+    tools: tuple[NonBlank, ...] | None = _field("Globs on tool_id that narrow the set.", default=None)
+    rename: dict[str, NonBlank] = _field("tool_id to the name that it has in this binding.", default={})
+    include_staging: bool = _field("Serve the tools of staging servers too.", default=False)
+    resource_model_id: Uuid | None = _field("Reserved.", default=None)
+    resource_field_mappings: dict[str, Uuid] | None = _field("Reserved.", default=None)
+    prompt_model_id: Uuid | None = _field("Reserved.", default=None)
+    prompt_field_mappings: dict[str, Uuid] | None = _field("Reserved.", default=None)
 
 
 class Waiver(FileModel):
-    rule: Words = _about("The rule id.")
-    subject: Words = _about("The finding's subject, exactly.")
-    reason: Words = _about("Why this is acceptable.")
+    rule: NonBlank = _field("The rule id.")
+    subject: NonBlank = _field("The finding's subject, exactly.")
+    reason: NonBlank = _field("Why this is acceptable.")
 
 
 class WaiversFile(FileModel):
     """waivers.yaml"""
 
-    waivers: tuple[Waiver, ...] = _about("Each covers one rule on one subject.", default=())
+    waivers: tuple[Waiver, ...] = _field("Each covers one rule on one subject.", default=())

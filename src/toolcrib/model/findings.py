@@ -21,9 +21,9 @@ class Example:
 
 @dataclass(frozen=True, slots=True)
 class Finding:
-    """Rules say what and where (`path` in the registry, `pointer` in that file).
+    """One problem. A rule gives the message and the location: `path` in the registry and `pointer` in that file.
 
-    The pipeline then settles `severity`, makes `path` relative to the repository and fills in the position.
+    The pipeline then sets `severity`, makes `path` relative to the repository and fills in the position.
     """
 
     rule: str
@@ -33,14 +33,14 @@ class Finding:
     path: str = ""
     pointer: Pointer = ()
     on_key: bool = False  # mark the key at `pointer`, not its value
-    label: str = ""  # what to say at the marked place
+    label: str = ""  # printed beside the marked text
     notes: tuple[str, ...] = ()
     example: Example | None = None
     teams: tuple[str, ...] = ()
     bindings: tuple[str, ...] = ()
-    audience: str = "teams affected"  # what `teams` are to the finding
+    audience: str = "teams affected"  # the caption of `teams`
     advisory: bool = False  # at most a warning, whatever the rule's level
-    follows: tuple[str, str] | None = None  # dropped while this (rule, subject) stands as an error
+    follows: tuple[str, str] | None = None  # the (rule, subject) of its cause; dropped if that is an error
 
     severity: Severity = "error"
     waiver_reason: str = ""
@@ -51,7 +51,7 @@ class Finding:
 
     @property
     def all_notes(self) -> tuple[str, ...]:
-        """Everything to say between the place and the hint."""
+        """The lines to print between the excerpt and the hint."""
         example = self.example and f"{self.example.caption}: {shorten(inline_json(self.example.value), 2000)}"
         teams = self.teams and f"{self.audience}: {listed(self.teams, 30)}"
         bindings = self.bindings and f"bindings affected: {listed(self.bindings, 30)}"

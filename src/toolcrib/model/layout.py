@@ -16,14 +16,14 @@ _TOP_NAMES = ("registry", "waivers", "teams", "servers", "bindings")
 
 
 class Place(NamedTuple):
-    """A file's meaning. `id` is that of the thing it describes: a tool's access file has the tool_id."""
+    """A file's place in the layout: its kind, and the id of what it describes (for an access file, the tool_id)."""
 
     kind: Kind
     id: str = ""
 
     @property
     def path(self) -> str:
-        """The usual spelling, relative to the registry. A file that exists may end in `.yml` instead."""
+        """The default path, relative to the registry. A file that exists may end in `.yml` instead."""
         match self.kind:
             case "registry" | "waivers":
                 return f"{self.kind}.yaml"
@@ -72,19 +72,19 @@ def access_id(tool_id: str, team_id: str) -> str:
 
 @cache  # the base has nearly the same paths as the head
 def place_of(path: str) -> Place | None:
-    """What the YAML file at `path` means, if anything."""
+    """The place of the YAML file at `path`, or None if the layout has no such file."""
     return _match(path.rpartition(".")[0].split("/"))
 
 
 def meant_place(path: str) -> Place | None:
-    """Where a YAML file that means nothing was most likely meant to be."""
+    """Guess the intended place of a YAML file whose path is misspelt or at the wrong depth."""
     parts = path.rpartition(".")[0].split("/")
     version = semver.meant_version(parts[-1])
 
-    def spelt(index: int, *names: str) -> str:
+    def corrected(index: int, *names: str) -> str:
         return closest(parts[index], names, cutoff=0.8) or parts[index]
 
-    top = spelt(0, *_TOP_NAMES)
+    top = corrected(0, *_TOP_NAMES)
     match parts[1:]:
         case []:
             return _match([top])
@@ -93,13 +93,13 @@ def meant_place(path: str) -> Place | None:
         case [name]:
             return _match([top, name])
         case [server, _]:
-            return _match([top, server, spelt(2, "server")])
+            return _match([top, server, corrected(2, "server")])
         case [server, tool, _] if version:
             return _match([top, server, tool, "versions", version])
         case [server, tool, _]:
-            return _match([top, server, tool, spelt(3, "tool", "access")])
+            return _match([top, server, tool, corrected(3, "tool", "access")])
         case [server, tool, _, _] if version:
-            return _match([top, server, tool, spelt(3, "versions"), version])
+            return _match([top, server, tool, corrected(3, "versions"), version])
     return None
 
 

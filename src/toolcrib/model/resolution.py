@@ -23,7 +23,7 @@ def includes(held: PermissionLevel | None, needed: PermissionLevel) -> bool:
 
 @dataclass(frozen=True, slots=True)
 class ToolAccess:
-    """All that decides what a team gets of one tool. Snapshots and catalogs both give these."""
+    """One tool's grants, versions and status, which decide what each team gets. Snapshots and catalogs build it."""
 
     tool_id: str
     name: str
@@ -63,11 +63,12 @@ class ToolAccess:
         return self.version_in(self.range_of(team_id))
 
     def version_known_to(self, team_id: str) -> str:
-        """What the team's callers were written for: its version or, if all are yanked, the one that it had."""
+        """The version that the team's callers expect: `version_for` or, if all are yanked, the one before the yank."""
         had = self.version_for(team_id) or replace(self, yanked=frozenset()).version_for(team_id)
         return had or self.current_version
 
     def version_in(self, version_range: str | None) -> str | None:
+        """Resolve a range: the current version if it fits, else the nearest below it, else the nearest above."""
         current = self.current_version
         if current not in self.yanked and semver.fits(current, version_range):
             return current
@@ -81,7 +82,7 @@ class ToolAccess:
         return next(filter(semver.is_release, candidates), candidates[0] if candidates else None)
 
     def range_for(self, version: str) -> str:
-        """The range to give a team so that it gets `version`: its caret where that does, else itself."""
+        """The range to give a team so that it gets `version`: the caret range if that resolves to it, else exact."""
         caret = semver.caret(version)
         return caret if self.version_in(caret) == version else version
 

@@ -1,7 +1,7 @@
-"""Telling a secret that is written out from a `${NAME}` that stands for one.
+"""Detect literal secrets, as opposed to `${NAME}` references.
 
-A value is a secret if it has the shape of an issued token, or stands under a name that says so. Where the name only
-hints at it (`SORT_KEY`, `AUTH`, `TOKEN_STRATEGY`), the value must also look random.
+A value is a secret if it looks like an issued token, or has a name such as `API_KEY`. Where the name is
+ambiguous (`SORT_KEY`, `AUTH`, `TOKEN_STRATEGY`), the value must also look random.
 """
 
 import re
@@ -22,27 +22,27 @@ _ISSUED_TOKEN = (
     r"|(?:npm|hf)_[A-Za-z0-9]{30}|eyJ[\w-]{8,400}\.eyJ|[Bb]earer [\w.~+/=-]{16})|-----BEGIN [A-Z ]{0,30}PRIVATE KEY"
     r"|hooks\.slack\.com/services/\w{1,20}/\w{1,20}/\w{20}|/api/webhooks/[0-9]{1,20}/[\w-]{30}"
 )
-_SAYS_SO = (
+_SECRET_NAME = (
     r"(?:token|secret|password|passwd|passphrase|credentials?|apikey|authorization|authentication|cookie|signature"
     r"|(?:^|_)(?:pass|pwd|pat|sig|bearer|jwt)"
     r"|(?:^|_)(?:api|access|secret|private|auth|license|subscription|client|service|account|app|application"
     r"|signing|encryption|master|functions)_key)"
     r"(?:_(?:prod|production|staging|dev|test|base|value|[0-9]+))?$"
 )
-_HINTS = r"token|secret|password|credential|(?:^|_)(?:key|auth|jwt)(?:_|$)"
-_IS_ABOUT_ONE = r"^(?:no|max|use)_|public|_(?:id|ids|file|path|dir|url|uri|endpoint|name|arn|fingerprint)$"
+_AMBIGUOUS_NAME = r"token|secret|password|credential|(?:^|_)(?:key|auth|jwt)(?:_|$)"
+_HARMLESS_NAME = r"^(?:no|max|use)_|public|_(?:id|ids|file|path|dir|url|uri|endpoint|name|arn|fingerprint)$"
 
 _URL_USER = r"://([^/?#@\s:]{0,200})(?::([^/?#\s]{0,500}))?@|(?<!\w)(\w{1,64}):([^/\s]{1,500})@(?:tcp|unix)\("
 _ASSIGNMENT = r"(?<![\w-])(?:-{0,2}([A-Za-z][\w-]{0,63})[\"']?(?:=|: ?)|--([A-Za-z][\w-]{0,63}) +(?!-))[\"']?"
 _ASSIGNED = re.compile(r"(?i:(?:bearer|basic|token|bot|api-?key) )?[^&;\"'\s]{0,500}")
-# What stands where a secret could, and is none: nothing, a switch, a scheme's name, a file.
+# Values that are no secret even under a secret's name: empty, a switch, a scheme's name, a file's path.
 _SETTING = r"(?i)|true|false|yes|no|on|off|none|null|[01]|(?:en|dis)abled|oauth2?|oidc|sso|bearer|basic|token"
 _FILE = r"(?:~|\.{0,2}|[A-Za-z]:|\$\{\w+\})[/\\][\w./\\ -]*|[\w./-]+\.(?:json|pem|key|txt|ya?ml|p12|pfx|env)"
 _AROUND_REFERENCE = r"(?i)^(?:bearer|basic|token|bot|api-?key|[\w-]{1,32}=)|[\s:;=,]"
 
 
 def literal_secrets(server: ServerFile) -> Iterator[Pointer]:
-    """Where in a server's file a secret is written out."""
+    """The pointers of the literal secrets in a server's file."""
     for key, text in (("url", server.url), ("command", server.command)):
         if text and holds_secret(text):
             yield (key,)
@@ -75,7 +75,7 @@ def holds_secret(text: str) -> bool:
 
 
 def endpoint_of(server: ServerFile) -> str:
-    """The server's URL or command line, fit to be shown."""
+    """The server's URL or command line for display, or a placeholder if it holds a secret."""
     if any(pointer[0] in ("url", "command", "args") for pointer in literal_secrets(server)):
         return "(not shown: it holds a secret)"
     return " ".join((server.command, *server.args)) if server.command else server.url or ""
@@ -83,11 +83,17 @@ def endpoint_of(server: ServerFile) -> str:
 
 @lru_cache(maxsize=1024)
 def secrecy_of(name: str) -> Literal["stated", "hinted"] | None:
-    """What the name of a header, variable, flag or parameter says of its value."""
+    """Whether the name of a header, variable, flag or parameter states that its value is secret, or only hints."""
     snake_case = re.sub(r"(?<=[a-z])(?=[A-Z])|-", "_", name[-100:].lstrip("-")).lower()
-    if re.search(_IS_ABOUT_ONE, snake_case):
+    if re.search(_HARMLESS_NAME, snake_case):
         return None
-    return "stated" if re.search(_SAYS_SO, snake_case) else "hinted" if re.search(_HINTS, snake_case) else None
+    return (
+        "stated"
+        if re.search(_SECRET_NAME, snake_case)
+        else "hinted"
+        if re.search(_AMBIGUOUS_NAME, snake_case)
+        else None
+    )
 
 
 def _is_secret(name: str, value: str) -> bool:
@@ -97,12 +103,12 @@ def _is_secret(name: str, value: str) -> bool:
     if secrecy == "hinted" or re.fullmatch(_FILE, value):
         return _looks_random(REFERENCE.sub(" ", value))
     if REFERENCE.search(value):
-        # Words may frame a reference, as in `Bearer ${TOKEN}`; a long literal beside it is still a secret.
+        # Words may surround a reference, as in `Bearer ${TOKEN}`; a long literal beside it is still a secret.
         return len(re.sub(_AROUND_REFERENCE, "", REFERENCE.sub("", value))) >= 16
     return True
 
 
 def _looks_random(text: str) -> bool:
-    """Words and names have no long run in which letters and digits mix. A UUID counts as one run."""
+    """Whether `text` has a long run of mixed letters and digits, which words lack. A UUID counts as one run."""
     runs = re.findall(r"[A-Za-z0-9+]{16,}|[0-9a-f-]{36}", text)
     return any(re.search(r"[0-9][A-Za-z]|[a-z][A-Z]{2}", run) for run in runs)

@@ -27,9 +27,9 @@ S = TypeVar("S", bound=FileModel, covariant=True)
 
 @dataclass(frozen=True, slots=True)
 class Entry(Generic[S]):
-    """One file. Even a broken one has `data`, so that the rest of it can still be checked.
+    """One loaded file. Even a broken one has `data`, so that the rest of it can still be checked.
 
-    At each pointer in `faults` the loader has reported an error, and `data` holds a default or a stand-in.
+    At each pointer in `faults` the loader has reported an error, and `data` holds a default or a placeholder.
     """
 
     place: Place
@@ -38,14 +38,14 @@ class Entry(Generic[S]):
     faults: tuple[Pointer, ...] = ()
 
     def is_valid(self, *keys: str) -> bool:
-        """Whether these top-level keys (if none are given, all) hold what the author wrote."""
+        """Whether these top-level keys (if none are given, all) loaded without an error."""
         return not self.faults or not any(not keys or not fault or fault[0] in keys for fault in self.faults)
 
     def is_faulty(self, pointer: Pointer) -> bool:
         return any(pointer[: len(fault)] == fault for fault in self.faults)
 
     def says_the_same(self, other: "Entry[FileModel] | None") -> bool:
-        """Whether only layout, comments or key order tell the two apart."""
+        """Whether the two files hold the same data, ignoring layout, comments and key order."""
         if other is None:
             return False
         return self.data is other.data or same(self.data.model_dump(mode="json"), other.data.model_dump(mode="json"))
@@ -58,7 +58,7 @@ class Entry(Generic[S]):
 
 @dataclass(frozen=True)
 class Snapshot:
-    """Mappings are sorted by id, and versions by precedence.
+    """Every file of a registry, loaded. Mappings are sorted by id, and versions by precedence.
 
     Every tool has a server entry and a (perhaps empty) mapping of versions, even where files are missing.
     """
@@ -99,7 +99,7 @@ class Snapshot:
 
     @cached_property
     def tool_access(self) -> Mapping[str, ToolAccess]:
-        """By tool_id. A tool is left out while a fault leaves in doubt who gets what of it."""
+        """By tool_id. Tools whose grants, status or current version failed to load are left out."""
         return {tool_id: self._access_to(tool_id) for tool_id in self.tools if self._is_resolvable(tool_id)}
 
     def invocable(self, team_id: str) -> Sequence[ToolAccess]:

@@ -1,11 +1,11 @@
-"""Tools as a server offers them, before any registry has a say."""
+"""Tools as a server lists them in `tools/list`."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field
 
-from toolcrib.model.fields import JsonObject, Words
+from toolcrib.model.fields import JsonObject, NonBlank
 from toolcrib.model.file_models import Annotations, Icon
 from toolcrib.model.findings import Finding
 
@@ -15,7 +15,7 @@ class ListedTool(BaseModel):
 
     model_config = ConfigDict(frozen=True, defer_build=True)
 
-    name: Words
+    name: NonBlank
     title: str | None = None
     description: str | None = None
     input_schema: JsonObject = Field(validation_alias=AliasChoices("inputSchema", "input_schema"))
@@ -33,13 +33,13 @@ class ListedTool(BaseModel):
 
     @property
     def registered_description(self) -> str:
-        """A registry needs one, so the title or the name stands in."""
+        """The description to register. One is required, so it falls back to the title, then the name."""
         return next(text for text in (self.description, self.title, self.name) if text and text.strip())
 
 
 @dataclass(frozen=True, slots=True)
 class ToolList:
     tools: Mapping[str, ListedTool]  # the valid ones, by name, in the server's order
-    refused: frozenset[str]  # the names of the others: offered, so they have not vanished
+    refused: frozenset[str]  # the names of the invalid ones, which still count as listed
     findings: tuple[Finding, ...]  # one `invalid-tool` for each of those, its path and position final
     partial: bool = False  # one page of several: a tool's absence proves nothing
