@@ -5,8 +5,8 @@ import re
 
 import pytest
 
+from tests.publish.site.support import EVIL_AS_SHOWN, KINDS_OF_PAGE, Page, links_of
 from tests.publish.support import files_in
-from tests.site.support import EVIL_AS_SHOWN, KINDS_OF_PAGE, Page, links_of
 from toolcrib.basics.text import is_hidden
 from toolcrib.publish.site.wording import contact_link, percentage
 

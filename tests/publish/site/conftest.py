@@ -7,8 +7,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from playwright.sync_api import sync_playwright
 
+from tests.publish.site.support import EVIL, LONG
 from tests.publish.support import QUERY, add_server, add_tool, build, with_full_registry
-from tests.site.support import EVIL, LONG
 from tests.support import Repo, program
 from toolcrib import HealthRecord
 from toolcrib.health.store import writing

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 import toolcrib
-from tests.site.support import EVIL_AS_SHOWN, KINDS_OF_PAGE
+from tests.publish.site.support import EVIL_AS_SHOWN, KINDS_OF_PAGE
 from toolcrib.queries.search import search
 
 
