@@ -1,4 +1,5 @@
 import os
+import resource
 import shutil
 
 import pytest
@@ -20,6 +21,17 @@ def _own_environment():
             patch.setenv(f"GIT_{role}_EMAIL", "test@example.com")
         patch.setenv("TOOLCRIB_DEBUG", "1")
         yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _memory_cap():
+    """Many tests feed in hostile input. If a limit stops working, they must fail rather than exhaust the machine.
+
+    Child processes inherit the cap. It is on data, as browsers reserve far more address space than they use.
+    """
+    soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
+    if soft == resource.RLIM_INFINITY:
+        resource.setrlimit(resource.RLIMIT_DATA, (4 * 2**30, hard))
 
 
 @pytest.fixture

@@ -58,5 +58,16 @@ class Fleet:
         [record] = result.json["records"]
         return record["status"], record["detail"]
 
+    def probe_until_timeout(self, status, detail):
+        """Assert the result of a probe that must get partway and then time out. `{}` in `detail` is the timeout.
+
+        On a busy machine a short timeout can end before the server gets that far, so longer ones follow.
+        """
+        for seconds in (1, 5, 25):
+            result, expected = self.probe_one("--timeout", seconds), (status, detail.format(seconds))
+            if result == expected:
+                break
+        assert result == expected
+
     def tool_names(self, server_id="svc"):
         return sorted(path.parent.name for path in self.repo.root.glob(f"registry/servers/{server_id}/*/tool.yaml"))

@@ -94,7 +94,7 @@ def test_a_server_that_never_answers(fleet, transport):
 @every_transport
 def test_a_server_that_never_lists(fleet, transport):
     fleet.add(transport, {"silent": "tools/list"})
-    assert fleet.probe_one("--timeout", "1.5") == ("degraded", "did not list its tools within 1.5 s")
+    fleet.probe_until_timeout("degraded", "did not list its tools within {} s")
 
 
 @every_transport
@@ -137,7 +137,7 @@ def test_a_malformed_list(fleet, transport, result, says):
 )
 def test_a_refusal_or_another_kind_of_server_gives_one_sentence(fleet, transport, response, says):
     fleet.add(transport, {"response": response})
-    result = fleet.import_live("svc", "--timeout", "5")
+    result = fleet.import_live("svc", "--timeout", "30")
     error, remedy = result.err.splitlines()
     assert (result.code, result.out) == (2, "")
     assert error.startswith("error: svc ")

@@ -76,7 +76,7 @@ def test_a_banner_is_passed_over_unless_it_is_all_there_is(fleet):
     fleet.add("stdio", {"banner": "Listening…"})
     assert fleet.probe_one("--slow", "8") == ("healthy", None)
     fleet.add("stdio", {"banner": "Listening…", "silent": "initialize"})
-    assert fleet.probe_one("--timeout", "1") == ("unreachable", "wrote something that is not MCP, and no answer")
+    fleet.probe_until_timeout("unreachable", "wrote something that is not MCP, and no answer")
 
 
 @pytest.mark.parametrize(
@@ -89,7 +89,8 @@ def test_a_banner_is_passed_over_unless_it_is_all_there_is(fleet):
 )
 def test_a_stubborn_server_and_its_child_are_stopped(fleet, report, plan, status):
     fleet.add("stdio", plan | {"report": str(report)})
-    assert fleet.probe_one("--timeout", "1.5")[0] == status
+    # The silent server costs its whole timeout, within which it must still start its child.
+    assert fleet.probe_one("--timeout", 5 if "silent" in plan else 30, "--slow", 30)[0] == status
     assert survivors(report) == []
 
 

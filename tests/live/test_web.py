@@ -36,7 +36,7 @@ def test_an_event_stream_cannot_send_messages_to_another_host(fleet):
     elsewhere = fleet.start({})
     fleet.add("sse", {"endpoint": elsewhere.url()})
     detail = "opened an event stream, but named no address on its own host"
-    assert fleet.probe_one("--timeout", "1") == ("unreachable", detail)
+    fleet.probe_until_timeout("unreachable", detail)
     assert elsewhere.requests == []
 
 
