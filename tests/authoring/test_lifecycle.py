@@ -16,7 +16,7 @@ EMERGENCIES = {
 
 @pytest.mark.parametrize(("notice", "command"), EMERGENCIES.items())
 def test_an_emergency_is_reported_and_passes_under_the_strictest_policy(repo, notice, command):
-    raised = ", ".join(f"{rule.id}: error" for rule in RULES.values() if rule.can_be_raised)
+    raised = ", ".join(f"{rule.id}: error" for rule in RULES.values() if rule.can_be_set_to("error"))
     repo.append("registry/registry.yaml", f"policy: {{strict: true, rules: {{{raised}}}}}\n")
     repo.append(TOOL_FILE, "name: not.portable\n")
     repo.commit()

@@ -17,8 +17,11 @@ from pathlib import Path
 import pytest
 from ruamel.yaml import YAML
 
+from tests.rules.scopes import assert_checks_stay_in_scope
 from tests.support import TOOL
 from toolcrib.rules.table import RULES
+from toolcrib.source.loading.loader import load
+from toolcrib.source.location import locate_registry
 
 EXAMPLES = {path.stem: YAML(typ="safe").load(path) for path in sorted(Path(__file__).parent.glob("examples/*.yaml"))}
 
@@ -64,14 +67,18 @@ def offered(repo, tool):
 
 
 def judge(repo, case):
+    location = locate_registry(repo.root / "registry")
     if "base" in case:
         apply(repo, case["base"])
         repo.commit()
+    base = load(location.tree()).snapshot
     apply(repo, case.get("change", []))
     if "offers" in case:
         repo.write("tools.json", {"tools": [offered(repo, tool) for tool in case["offers"]], **case.get("page", {})})
     result = repo.run(*case.get("run", "check").split(), "--format", "json")
     assert result.code == int(bool(result.findings("error"))), result.err
+    if "limit-exceeded" not in result.rules():
+        assert_checks_stay_in_scope(base, load(location.tree()).snapshot)
     return result
 
 

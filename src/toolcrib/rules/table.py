@@ -23,13 +23,9 @@ class Rule(NamedTuple):
     summary: str
     explanation: str
 
-    @property
-    def can_be_lowered(self) -> bool:
-        return self.kind not in ("integrity", "secret")
-
-    @property
-    def can_be_raised(self) -> bool:
-        return self.kind != "notice"
+    def can_be_set_to(self, level: str) -> bool:
+        """Whether a policy may give the rule this level."""
+        return self.kind != "notice" if level == "error" else self.kind not in ("integrity", "secret")
 
     @property
     def can_be_waived(self) -> bool:

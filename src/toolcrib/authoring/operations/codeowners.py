@@ -13,7 +13,8 @@ from toolcrib.model.file_models import FileModel
 from toolcrib.model.findings import Finding
 from toolcrib.model.snapshot import Entry, Snapshot
 from toolcrib.pipeline import checks
-from toolcrib.rules.consistency.references import unknown_team
+from toolcrib.rules.consistency.references import check_server_references
+from toolcrib.rules.index import index_of
 from toolcrib.source.loading.loader import Loaded
 
 # Where GitHub looks, in its order, and then GitLab's own place. The first that exists hides the others.
@@ -38,8 +39,7 @@ def owner_faults(loaded: Loaded) -> list[Finding]:
     found = list(_bad_owners(snapshot.settings, "maintainers", snapshot.settings.data.maintainers))
     for team in snapshot.teams.values():
         found += _bad_owners(team, "codeowners", team.data.codeowners)
-    for server in snapshot.servers.values():
-        found += unknown_team(snapshot, server, ("owner_team",), server.data.owner_team)
+    found += check_server_references(index_of(snapshot))
     entries: list[Entry[FileModel]] = [snapshot.settings, *snapshot.teams.values(), *snapshot.servers.values()]
     paths = {loaded.tree.shown(entry.path) for entry in entries}
     errors = errors_in(checks.finalize_findings(loaded, found).findings)

@@ -1,4 +1,4 @@
-"""Advice on schemas that are valid and still not what their author meant, or not what clients take."""
+"""Lints for valid schemas that are probably mistakes, or that clients refuse."""
 
 import re
 from collections.abc import Iterator
@@ -16,17 +16,17 @@ from toolcrib.model.findings import Finding
 from toolcrib.model.snapshot import Entry
 from toolcrib.rules.consistency.endpoints import HTTP_TOKEN
 
-Advice = tuple[str, Pointer, str, str]  # rule, place in the schema, message, hint
+_Lint = tuple[str, Pointer, str, str]  # rule, place in the schema, message, hint
 
 # Other vocabularies' keywords, which only resemble JSON Schema's.
-_FOREIGN = frozenset({"example", "enumNames", "enumTitles", "markdownDescription", "propertyOrdering"})
+_OTHER_VOCABULARIES = frozenset({"example", "enumNames", "enumTitles", "markdownDescription", "propertyOrdering"})
 # Beside these, a property may be declared somewhere else.
 _DECLARE_ELSEWHERE = IN_PLACE | {"$ref", "$dynamicRef", "patternProperties"}
 _CAN_CONTRADICT = frozenset(
     {"enum", "const", "allOf", "oneOf", "not", "multipleOf", "maximum", "exclusiveMaximum"}
     | {"maxLength", "maxItems", "maxProperties"}
 )
-_MOST_CHECKED = 500  # of one schema's defaults, unknown keys and suspect parts, each of which is costly
+_MAX_CHECKED = 500  # of one schema's defaults, unknown keys and suspect parts, each of which is costly
 
 
 def lint_schemas(version: Entry[VersionFile]) -> Iterator[Finding]:
@@ -37,12 +37,16 @@ def lint_schemas(version: Entry[VersionFile]) -> Iterator[Finding]:
         parts = list(subschemas(schema))
         for_side = _input(schema, parts) if key == "input_schema" else _output(schema)
         for rule, at, message, hint in chain(
-            for_side, _misspelt(parts), _required(parts), _defaults(schema, parts), _empty(parts)
+            for_side,
+            _misspelt(parts),
+            _undeclared_required(parts),
+            _invalid_defaults(schema, parts),
+            _unsatisfiable_parts(parts),
         ):
             yield version.finding(rule, (key, *at), message, hint, on_key=True)
 
 
-def _input(schema: JsonObject, parts: list[tuple[Pointer, JsonObject]]) -> Iterator[Advice]:
+def _input(schema: JsonObject, parts: list[tuple[Pointer, JsonObject]]) -> Iterator[_Lint]:
     for keyword in ("anyOf", "oneOf", "allOf", "enum", "not"):
         if keyword in schema:
             who = "Anthropic and OpenAI refuse" if keyword.endswith("Of") else "OpenAI refuses"
@@ -72,7 +76,7 @@ def _header_problem(at: Pointer, part: JsonObject, seen: set[str]) -> str | None
     return None
 
 
-def _output(schema: JsonObject) -> Iterator[Advice]:
+def _output(schema: JsonObject) -> Iterator[_Lint]:
     if schema.get("type") != "object":
         message = "older clients refuse a whole tool list in which an output schema is not `type: object`"
         yield "output-not-object", ("type",), message, "wrap the result in an object"
@@ -83,9 +87,9 @@ def _types(part: JsonObject) -> list[str]:
     return named if isinstance(named, list) else [named] if isinstance(named, str) else []
 
 
-def _misspelt(parts: list[tuple[Pointer, JsonObject]]) -> Iterator[Advice]:
+def _misspelt(parts: list[tuple[Pointer, JsonObject]]) -> Iterator[_Lint]:
     unknown = [(at, key) for at, part in parts for key in part if key not in KEYWORDS and not key.startswith("x-")]
-    meanings = {key: _meant_keyword(key) for key in islice(dict.fromkeys(key for _, key in unknown), _MOST_CHECKED)}
+    meanings = {key: _meant_keyword(key) for key in islice(dict.fromkeys(key for _, key in unknown), _MAX_CHECKED)}
     for at, key in unknown:
         if meant := meanings.get(key):
             yield (
@@ -96,7 +100,7 @@ def _misspelt(parts: list[tuple[Pointer, JsonObject]]) -> Iterator[Advice]:
             )
 
 
-def _required(parts: list[tuple[Pointer, JsonObject]]) -> Iterator[Advice]:
+def _undeclared_required(parts: list[tuple[Pointer, JsonObject]]) -> Iterator[_Lint]:
     for at, part in parts:
         # A branch of a union requires what the schema around it declares.
         is_branch = (at[-1:] and at[-1] in IN_PLACE and at[-2:-1] != ("properties",)) or (
@@ -114,29 +118,29 @@ def _required(parts: list[tuple[Pointer, JsonObject]]) -> Iterator[Advice]:
 
 @lru_cache(maxsize=1024)
 def _meant_keyword(key: str) -> str | None:
-    if key in _FOREIGN:
+    if key in _OTHER_VOCABULARIES:
         return None
     short_for = {"min": "minimum", "max": "maximum"}
     return short_for.get(key) or closest(key.replace("_", ""), sorted(KEYWORDS), cutoff=0.75 if len(key) < 6 else 0.8)
 
 
-def _defaults(schema: JsonObject, parts: list[tuple[Pointer, JsonObject]]) -> Iterator[Advice]:
-    for at, part in [(at, part) for at, part in parts if "default" in part][:_MOST_CHECKED]:
+def _invalid_defaults(schema: JsonObject, parts: list[tuple[Pointer, JsonObject]]) -> Iterator[_Lint]:
+    for at, part in [(at, part) for at, part in parts if "default" in part][:_MAX_CHECKED]:
         faults = value_faults(schema, part["default"], at)
         if faults and faults[0].kind == "invalid":
             message = f"the default {quoted(part['default'])} fails its own schema: {faults[0].message}"
             yield "invalid-default", (*at, "default"), message, "give a value that it accepts, or no default"
 
 
-def _empty(parts: list[tuple[Pointer, JsonObject]]) -> Iterator[Advice]:
-    """Innermost first: what holds an empty part is empty for the same reason."""
+def _unsatisfiable_parts(parts: list[tuple[Pointer, JsonObject]]) -> Iterator[_Lint]:
+    """Report only the innermost subschema that no value satisfies: those around it fail for the same reason."""
     suspects = [
         (at, part)
         for at, part in parts[1:]
         if not _CAN_CONTRADICT.isdisjoint(part) and "not" not in at and part != {"not": {}}
     ]
     found: list[Pointer] = []
-    for at, part in reversed([parts[0], *suspects[:_MOST_CHECKED]]):
+    for at, part in reversed([parts[0], *suspects[:_MAX_CHECKED]]):
         if plainly_has_values(part) or any(inner[: len(at)] == at for inner in found):
             continue
         if unsatisfiable(parts[0][1], at):

@@ -1,28 +1,22 @@
-"""A binding fills one model, unambiguously."""
+"""Each binding fills a model of its own, with distinct fields and one tool under each name."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from toolcrib.basics.text import did_you_mean, listed, shorten
-from toolcrib.model.bindings import matches, namesakes
+from toolcrib.basics.text import listed, shorten
+from toolcrib.model.bindings import namesakes
 from toolcrib.model.file_models import BindingFile, FieldMappings
 from toolcrib.model.findings import Finding
-from toolcrib.model.snapshot import Entry, Snapshot
-from toolcrib.rules.consistency.references import unknown_team, unknown_tool
+from toolcrib.model.resolution import ToolAccess
+from toolcrib.model.snapshot import Entry
+from toolcrib.rules.index import RegistryIndex
 
 # The keys that decide which tools a binding has, and under which names.
 SELECTING_KEYS = ("team_id", "tools", "rename", "include_staging")
 
 
-def check_bindings(snapshot: Snapshot) -> Iterator[Finding]:
+def check_unique_models(index: RegistryIndex) -> Iterator[Finding]:
     models: dict[str, str] = {}
-    for binding_id, binding in snapshot.bindings.items():
-        yield from unknown_team(snapshot, binding, ("team_id",), binding.data.team_id)
-        yield from _field_uuids(binding)
-        yield from _reserved_pairs(binding)
-        yield from _tool_references(snapshot, binding)
-        # A mistyped `rename` is the whole fault of the clash that it was meant to settle.
-        if binding.is_valid(*SELECTING_KEYS) and binding.data.rename.keys() <= snapshot.tools.keys():
-            yield from _name_clashes(snapshot, binding)
+    for binding_id, binding in index.bindings.items():
         if binding.is_valid("tool_model_id"):
             other = models.setdefault(binding.data.tool_model_id.lower(), binding_id)
             if other != binding_id:
@@ -31,7 +25,7 @@ def check_bindings(snapshot: Snapshot) -> Iterator[Finding]:
                 yield binding.finding("invalid-binding", ("tool_model_id",), message, hint)
 
 
-def _field_uuids(binding: Entry[BindingFile]) -> Iterator[Finding]:
+def check_field_uuids(binding: Entry[BindingFile]) -> Iterator[Finding]:
     fields: dict[str, str] = {}
     for field in FieldMappings.model_fields:
         at = ("tool_field_mappings", field)
@@ -42,7 +36,7 @@ def _field_uuids(binding: Entry[BindingFile]) -> Iterator[Finding]:
                 yield binding.finding("invalid-binding", at, message, "copy each field's own UUID from the platform")
 
 
-def _reserved_pairs(binding: Entry[BindingFile]) -> Iterator[Finding]:
+def check_reserved_pairs(binding: Entry[BindingFile]) -> Iterator[Finding]:
     for kind in ("resource", "prompt"):
         pair = (f"{kind}_model_id", f"{kind}_field_mappings")
         for present, absent in (pair, pair[::-1]):
@@ -51,21 +45,19 @@ def _reserved_pairs(binding: Entry[BindingFile]) -> Iterator[Finding]:
                 yield binding.finding("invalid-binding", (present,), message, "give both or neither", on_key=True)
 
 
-def _tool_references(snapshot: Snapshot, binding: Entry[BindingFile]) -> Iterator[Finding]:
-    for index, glob in enumerate(binding.data.tools or ()):
-        if glob not in snapshot.tools and not any(matches(tool_id, glob) for tool_id in snapshot.tools):
-            choices = [*snapshot.tools, *(f"{server_id}/*" for server_id in snapshot.servers)]
-            hint = did_you_mean(glob, choices, "write a tool_id, or a glob such as warehouse/*")
-            yield binding.finding("unknown-tool", ("tools", index), f"`{shorten(glob)}` matches no tool", hint)
-    for tool_id in binding.data.rename:
-        yield from unknown_tool(snapshot, binding, ("rename", tool_id), tool_id, on_key=True)
+def check_name_clashes(index: RegistryIndex) -> Iterator[Finding]:
+    for binding in index.bindings.values():
+        # A clash that a mistyped `rename` was meant to resolve is reported as that typo alone.
+        if binding.is_valid(*SELECTING_KEYS) and all(tool_id in index.tool_ids for tool_id in binding.data.rename):
+            yield from _name_clashes(binding, index.invocable(binding.data.team_id))
 
 
-def _name_clashes(snapshot: Snapshot, binding: Entry[BindingFile]) -> Iterator[Finding]:
-    for name, tools in namesakes(binding.data, snapshot.invocable(binding.data.team_id)).items():
+def _name_clashes(binding: Entry[BindingFile], invocable: Sequence[ToolAccess]) -> Iterator[Finding]:
+    own_names = {access.tool_id: access.name for access in invocable}
+    for name, tools in namesakes(binding.data, invocable).items():
         served = [tool.tool_id for tool in tools if tool.served]
         # Two tools of one server with one name are that server's fault, and reported there.
-        sources = {(tool_id.partition("/")[0], snapshot.name_of(tool_id)) for tool_id in served}
+        sources = {(tool_id.partition("/")[0], own_names[tool_id]) for tool_id in served}
         if len(sources) > 1:
             renamed = [tool_id for tool_id in served if tool_id in binding.data.rename]
             at = ("rename", renamed[0]) if renamed else ("team_id",)

@@ -1,4 +1,4 @@
-"""A server can be reached as its file says, and the file gives no secret away."""
+"""A server can be reached as its file says, and the file holds no secret."""
 
 import re
 from collections.abc import Iterator
@@ -9,27 +9,26 @@ from toolcrib.basics.text import shorten
 from toolcrib.model.file_models import ServerFile
 from toolcrib.model.findings import Finding
 from toolcrib.model.secrets import REFERENCE, literal_secrets
-from toolcrib.model.snapshot import Entry, Snapshot
+from toolcrib.model.snapshot import Entry
 
 HTTP_TOKEN = r"[!#$%&'*+.^_`|~0-9A-Za-z-]+"
 
 
-def check_endpoints(snapshot: Snapshot) -> Iterator[Finding]:
-    for server in snapshot.servers.values():
-        # The subject names the one value, so that a waiver for it covers no other.
-        secrets = {at: f"{server.place.id}/{'.'.join(map(str, at))}" for at in literal_secrets(server.data)}
-        for at in secrets:
-            where = f"`{at[0]}`" if len(at) == 1 or at[0] == "args" else f"`{shorten(str(at[1]), 40)}` in `{at[0]}`"
-            hint = "write ${NAME} in its place and set NAME where the client runs. If it was pushed, replace it"
-            yield server.finding("literal-secret", at, f"{where} holds a literal secret", hint, subject=secrets[at])
-        faults = [*(_transport_faults(server) if server.is_valid("transport") else ()), *_text_faults(server.data)]
-        for at, message, hint in faults:
-            cause = ("literal-secret", secrets[at]) if at in secrets else None
-            yield server.finding("invalid-endpoint", at, message, hint, follows=cause)
+def check_endpoint(server: Entry[ServerFile]) -> Iterator[Finding]:
+    # The subject names the one value, so that a waiver for it covers no other.
+    secrets = {at: f"{server.place.id}/{'.'.join(map(str, at))}" for at in literal_secrets(server.data)}
+    for at in secrets:
+        where = f"`{at[0]}`" if len(at) == 1 or at[0] == "args" else f"`{shorten(str(at[1]), 40)}` in `{at[0]}`"
+        hint = "write ${NAME} in its place and set NAME where the client runs. If it was pushed, replace it"
+        yield server.finding("literal-secret", at, f"{where} holds a literal secret", hint, subject=secrets[at])
+    faults = [*(_transport_faults(server) if server.is_valid("transport") else ()), *_text_faults(server.data)]
+    for at, message, hint in faults:
+        cause = ("literal-secret", secrets[at]) if at in secrets else None
+        yield server.finding("invalid-endpoint", at, message, hint, follows=cause)
 
 
 def _transport_faults(entry: Entry[ServerFile]) -> Iterator[tuple[Pointer, str, str]]:
-    """No message quotes a value: any of them could be a secret."""
+    """Keys that do not fit the transport. No message quotes a value, which could be a secret."""
     server = entry.data
     is_stdio = server.transport == "stdio"
     foreign = [key for key in (("headers",) if is_stdio else ("command", "args", "env")) if getattr(server, key)]

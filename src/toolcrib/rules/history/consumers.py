@@ -1,4 +1,4 @@
-"""No break reaches a team or a binding unannounced."""
+"""Reports the teams and bindings that a change takes across a breaking change."""
 
 import shlex
 from collections.abc import Iterator
@@ -21,11 +21,10 @@ _WHY_A_WARNING: dict[Excuse, str] = {
 }
 
 
-def check_consumers(delta: Delta, strict: bool) -> Iterator[Finding]:
+def check_moved_teams(delta: Delta, strict: bool) -> Iterator[Finding]:
     for move in moves(delta, strict):
         if move.crossing.breaks:
             yield _team_broken(delta, move)
-    yield from _bindings_broken(delta, strict)
 
 
 def _team_broken(delta: Delta, move: Move) -> Finding:
@@ -61,8 +60,8 @@ def _team_broken(delta: Delta, move: Move) -> Finding:
     return replace(finding, hint=", or ".join(ways))
 
 
-def _bindings_broken(delta: Delta, strict: bool) -> Iterator[Finding]:
-    """A name can change hands with no team's version moving: another tool takes it, or another team's range."""
+def check_reassigned_names(delta: Delta, strict: bool) -> Iterator[Finding]:
+    """Report a break under a binding's name when another tool takes the name, or the binding gets another team."""
     changed = [access for _, access in delta.changed_access if access]
     changed += [access for tool_id, access in delta.head.tool_access.items() if tool_id not in delta.tools_before]
     for binding_id, binding in delta.head.bindings.items():

@@ -1,4 +1,4 @@
-"""Whatever takes a working tool away is announced, with the teams and bindings that lose it."""
+"""Reports each change that takes a working tool away, with the teams and bindings that lose it."""
 
 from collections.abc import Collection, Iterator
 from dataclasses import replace
@@ -15,11 +15,11 @@ from toolcrib.model.secrets import endpoint_of
 from toolcrib.model.snapshot import Entry
 from toolcrib.rules.consistency.bindings import SELECTING_KEYS
 
-_TELL = "let those affected know"
+_NOTIFY_HINT = "let those affected know"
 _ENDPOINT_KEYS = ("url", "command", "args", "transport", "headers", "env")
 
 
-def check_withdrawals(delta: Delta) -> Iterator[Finding]:
+def check_withdrawals(delta: Delta, strict: bool) -> Iterator[Finding]:
     for before, now in delta.changed_access:
         if now is not None:
             yield from _tool(delta, before, now)
@@ -29,14 +29,17 @@ def check_withdrawals(delta: Delta) -> Iterator[Finding]:
         server_now = delta.head.servers.get(delta.server_now(server_id))
         if server_now and server_now is not server:
             yield from _server(delta, server, server_now)
+
+
+def check_binding_edits(delta: Delta, strict: bool) -> Iterator[Finding]:
     for binding in delta.base.bindings.values():
         yield from _binding(delta, binding)
 
 
-def _felt_by(
+def _with_affected(
     finding: Finding, delta: Delta, tool_access: Collection[ToolAccess], teams: Collection[str] | None = None
 ) -> Finding:
-    """Name who had these tools at the base: `teams`, or else all that could invoke them."""
+    """Add the teams (by default, all that could invoke these tools at the base) and their bindings to a finding."""
     if teams is None:
         teams = {team for access in tool_access for team in access.teams("invoke")}
     bindings = {name for access in tool_access for name in bindings_serving(delta.base.bindings, access, teams)}
@@ -47,12 +50,12 @@ def _tool(delta: Delta, before: ToolAccess, now: ToolAccess) -> Iterator[Finding
     tool = delta.head.tools[now.tool_id]
     if before.enabled and not now.enabled:
         reason = shorten(tool.data.disabled_reason or "", 200)
-        finding = tool.finding("tool-disabled", ("enabled",), f"{now.tool_id} is disabled", _TELL, label=reason)
-        yield _felt_by(finding, delta, [before])
+        finding = tool.finding("tool-disabled", ("enabled",), f"{now.tool_id} is disabled", _NOTIFY_HINT, label=reason)
+        yield _with_affected(finding, delta, [before])
     if before.name != now.name:
         message = f"{now.tool_id} is renamed from `{shorten(before.name)}` to `{shorten(now.name)}`"
         hint = "calls under the old name will fail. A binding can keep it with `rename`"
-        yield _felt_by(tool.finding("tool-renamed", ("name",), message, hint), delta, [before])
+        yield _with_affected(tool.finding("tool-renamed", ("name",), message, hint), delta, [before])
 
 
 def _versions(delta: Delta, before: ToolAccess, now: ToolAccess) -> Iterator[Finding]:
@@ -62,14 +65,19 @@ def _versions(delta: Delta, before: ToolAccess, now: ToolAccess) -> Iterator[Fin
         subject = version_id(now.tool_id, number)
         reason = shorten(tool.data.version_status[number].reason or "", 200)
         finding = tool.finding(
-            "version-yanked", ("version_status", number), f"{subject} is yanked", _TELL, label=reason, subject=subject
+            "version-yanked",
+            ("version_status", number),
+            f"{subject} is yanked",
+            _NOTIFY_HINT,
+            label=reason,
+            subject=subject,
         )
-        yield _felt_by(finding, delta, [before], [team for team in had if had[team] == number])
+        yield _with_affected(finding, delta, [before], [team for team in had if had[team] == number])
     if semver.precedence(now.current_version) < semver.precedence(before.current_version):
         message = f"{now.tool_id} is rolled back from {before.current_version} to {now.current_version}"
         moved = [team for team in had if had[team] != now.version_for(delta.team_now(team))]
-        finding = tool.finding("version-rolled-back", ("current_version",), message, _TELL)
-        yield _felt_by(finding, delta, [before], moved)
+        finding = tool.finding("version-rolled-back", ("current_version",), message, _NOTIFY_HINT)
+        yield _with_affected(finding, delta, [before], moved)
 
 
 def _grants(delta: Delta, before: ToolAccess, now: ToolAccess) -> Iterator[Finding]:
@@ -82,8 +90,8 @@ def _grants(delta: Delta, before: ToolAccess, now: ToolAccess) -> Iterator[Findi
         what = f"is lowered from {grant.permission_level} to {level}" if level else f"loses {grant.permission_level}"
         at = ("grants", rows.index(team), "permission_level") if team in rows else ()
         mistyped = ("unknown-team", now.tool_id)
-        finding = entry.finding("access-reduced", at, f"{team} {what} on {now.tool_id}", _TELL, follows=mistyped)
-        yield _felt_by(finding, delta, [] if includes(level, "invoke") else [before], [team])
+        finding = entry.finding("access-reduced", at, f"{team} {what} on {now.tool_id}", _NOTIFY_HINT, follows=mistyped)
+        yield _with_affected(finding, delta, [] if includes(level, "invoke") else [before], [team])
 
 
 def _server(delta: Delta, before: Entry[ServerFile], now: Entry[ServerFile]) -> Iterator[Finding]:
@@ -99,7 +107,7 @@ def _server(delta: Delta, before: Entry[ServerFile], now: Entry[ServerFile]) -> 
     withdrawn = new.deployment_status in ("decommissioned", "staging")
     if edited("deployment_status") and withdrawn and old.deployment_status != "decommissioned":
         message = f"{server_id} goes from {old.deployment_status} to {new.deployment_status}"
-        found.append(now.finding("server-withdrawn", ("deployment_status",), message, _TELL))
+        found.append(now.finding("server-withdrawn", ("deployment_status",), message, _NOTIFY_HINT))
     if keys := [key for key in _ENDPOINT_KEYS if edited(key)]:
         was, is_now = shorten(endpoint_of(old), 200), shorten(endpoint_of(new), 200)
         finding = now.finding(
@@ -120,7 +128,7 @@ def _server(delta: Delta, before: Entry[ServerFile], now: Entry[ServerFile]) -> 
         for access in delta.base.tool_access.values()
         if access.enabled and server_of(access.tool_id) == before.place.id
     ]
-    return (_felt_by(finding, delta, tool_access) for finding in found)
+    return (_with_affected(finding, delta, tool_access) for finding in found)
 
 
 def _binding(delta: Delta, before: Entry[BindingFile]) -> Iterator[Finding]:
@@ -152,7 +160,7 @@ def _binding(delta: Delta, before: Entry[BindingFile]) -> Iterator[Finding]:
 
 
 def _names_lost(delta: Delta, old: BindingFile, new: BindingFile) -> list[str]:
-    """Through the binding's own edit: what the tools' files take away is reported there."""
+    """The names that the edit of the binding itself stops serving. Edits of tools are reported on the tools."""
     lost = []
     for access in delta.base.invocable(old.team_id):
         was = bound_tool(old, access)

@@ -1,0 +1,55 @@
+"""The few facts about each server that registry-wide checks may read."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from typing import Literal, NamedTuple
+
+from toolcrib.basics.json_values import Pointer
+from toolcrib.model.file_models import BindingFile
+from toolcrib.model.resolution import ToolAccess
+from toolcrib.model.snapshot import Entry, Snapshot
+
+
+class Reference(NamedTuple):
+    """A place where a file names a team or a tool."""
+
+    kind: Literal["team", "tool"]
+    id: str
+    subject: str  # of the file
+    path: str
+    pointer: Pointer
+    on_key: bool = False
+
+
+class RegistryIndex(NamedTuple):
+    """It holds no schema and no file of any server, so it can be made without loading them."""
+
+    team_ids: Collection[str]
+    server_ids: Collection[str]
+    tool_ids: Collection[str]
+    bindings: Mapping[str, Entry[BindingFile]]
+    invocable: Callable[[str], Sequence[ToolAccess]]  # the tools that a team may invoke
+    server_references: Callable[[], Iterable[Reference]]
+
+
+def index_of(snapshot: Snapshot) -> RegistryIndex:
+    references = partial(server_references, snapshot)
+    return RegistryIndex(
+        snapshot.teams, snapshot.servers, snapshot.tools, snapshot.bindings, snapshot.invocable, references
+    )
+
+
+def server_references(snapshot: Snapshot) -> Iterator[Reference]:
+    """The teams and tools that the servers' folders name. A team granted a tool twice is listed once."""
+    for server_id, server in snapshot.servers.items():
+        yield Reference("team", server.data.owner_team, server_id, server.path, ("owner_team",))
+    for tool_id, tool in snapshot.tools.items():
+        if tool.data.deprecated and (successor := tool.data.deprecated.replaced_by):
+            yield Reference("tool", successor, tool_id, tool.path, ("deprecated", "replaced_by"))
+    for tool_id, access in snapshot.access.items():
+        seen = set()
+        for row, grant in enumerate(access.data.grants):
+            at = ("grants", row, "team_id")
+            if grant.team_id not in seen and not access.is_faulty(at):
+                seen.add(grant.team_id)
+                yield Reference("team", grant.team_id, tool_id, access.path, at)
