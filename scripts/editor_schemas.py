@@ -7,7 +7,7 @@ from pydantic.json_schema import GenerateJsonSchema
 from toolcrib.model.catalog import Catalog
 from toolcrib.model.file_models import FileModel
 from toolcrib.rules.table import RULES
-from toolcrib.source.loading.shaping import SHAPES
+from toolcrib.source.loading.validation import FILE_MODELS
 
 
 class Untitled(GenerateJsonSchema):
@@ -28,7 +28,7 @@ class ForEditors(Untitled):
 
 
 def editor_schemas():
-    schemas = {kind: shape.model_json_schema(schema_generator=ForEditors) for kind, shape in SHAPES.items()}
+    schemas = {kind: shape.model_json_schema(schema_generator=ForEditors) for kind, shape in FILE_MODELS.items()}
     schemas["server"]["properties"]["transport"]["enum"].append("streamable-http")
     # The models know nothing of rules, and an editor should complete their ids.
     schemas["registry"]["$defs"]["Policy"]["properties"]["rules"]["propertyNames"] = {"enum": sorted(RULES)}

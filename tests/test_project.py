@@ -10,7 +10,7 @@ import pytest
 from scripts.generate import generated_files
 from tests.support import ROOT, SMALL_REGISTRY
 from toolcrib.model.layout import place_of
-from toolcrib.source.loading.shaping import SHAPES
+from toolcrib.source.loading.validation import FILE_MODELS
 from toolcrib.source.yaml.reader import read_yaml
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
@@ -42,7 +42,7 @@ def test_the_example_is_clean_and_its_catalog_fits_its_schema(example):
 
 def test_the_format_page_names_every_key():
     page = (ROOT / "docs/format.md").read_text("utf-8")
-    keys = {field.alias or name for shape in SHAPES.values() for name, field in shape.model_fields.items()}
+    keys = {field.alias or name for model in FILE_MODELS.values() for name, field in model.model_fields.items()}
     assert {key for key in keys if not re.search(rf"\b{key}[:`]", page)} == set()
 
 

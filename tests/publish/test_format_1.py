@@ -6,7 +6,7 @@ import json
 import toolcrib
 from tests.publish.support import FORMAT_1, build
 from toolcrib.model.layout import place_of
-from toolcrib.source.loading.shaping import SHAPES
+from toolcrib.source.loading.validation import FILE_MODELS
 from toolcrib.source.yaml.reader import read_yaml
 
 CATALOG = FORMAT_1 / "catalog.json"
@@ -41,7 +41,7 @@ def used(value, schema, definitions):
 
 
 def test_the_registry_uses_every_key_and_every_value_of_the_models():
-    schemas = {kind: shape.model_json_schema() for kind, shape in SHAPES.items()}
+    schemas = {kind: shape.model_json_schema() for kind, shape in FILE_MODELS.items()}
     found = set()
     for path in FORMAT_1.glob("registry/**/*.y*ml"):
         schema = schemas[place_of(path.relative_to(FORMAT_1 / "registry").as_posix()).kind]

@@ -29,7 +29,7 @@ _SCHEMA = (
   checked_at INTEGER NOT NULL CHECK (typeof(checked_at) = 'integer' AND checked_at BETWEEN 0 AND 1e14),
   detail TEXT
 )""",
-    # It holds all that a trend reads, so a window is one run of the index however large the table is.
+    # A covering index: reading a window is one range scan, however large the table is.
     "CREATE INDEX by_server_and_time ON health_records (server_id, checked_at, status, latency_ms)",
     f"PRAGMA application_id = {_APPLICATION_ID}",
     f"PRAGMA user_version = {SCHEMA_VERSION}",
@@ -73,35 +73,35 @@ class Store:
         )
 
     def samples(self, server_id: str, start: datetime, end: datetime) -> list[Sample]:
-        """After `start`, and up to `end` itself."""
+        """The server's samples with `start` < time <= `end`."""
         rows = self._connection.execute(
             "SELECT checked_at - :start, status, latency_ms FROM health_records"
             " WHERE server_id = :server AND checked_at > :start AND checked_at <= :end",
-            {"server": server_id, "start": _stamp(start), "end": _stamp(end)},
+            {"server": server_id, "start": _epoch_ms(start), "end": _epoch_ms(end)},
         )
         return list(map(Sample._make, rows))
 
     def append(self, records: Iterable[HealthRecord]) -> None:
-        rows = ((r.record_id, r.server_id, r.status, r.latency_ms, _stamp(r.checked_at), r.detail) for r in records)
+        rows = ((r.record_id, r.server_id, r.status, r.latency_ms, _epoch_ms(r.checked_at), r.detail) for r in records)
         self._connection.executemany("INSERT INTO health_records VALUES (?, ?, ?, ?, ?, ?)", rows)
 
     def forget_before(self, moment: datetime) -> None:
-        rows = [(server_id, _stamp(moment)) for server_id in self.server_ids()]
+        rows = [(server_id, _epoch_ms(moment)) for server_id in self.server_ids()]
         self._connection.executemany("DELETE FROM health_records WHERE server_id = ? AND checked_at < ?", rows)
 
 
 def default_store(registry: Path) -> Path:
-    """Beside the registry's folder, unless that is the repository itself."""
+    """The store's default path: beside the registry's folder, or inside it if that is the repository's root."""
     home = registry if (registry / ".git").exists() else registry.parent
     return home / _FOLDER / "health.sqlite"
 
 
 @contextmanager
 def reading(path: Path) -> Iterator[Store]:
-    """Changes no record and makes no file."""
+    """Open the store for reading. This changes no record and creates no file."""
     if not path.exists():
         raise ToolcribError(f"there is no health store at {path}", "check the path, or run `toolcrib probe` to make it")
-    # Not `ro`: SQLite could then not undo the half of a write that a killed probe left.
+    # Not `ro`: SQLite could then not roll back the partial write that a killed probe left.
     with _connected(path, "rw") as connection:
         connection.execute("BEGIN")
         if _is_blank(connection, path):
@@ -111,7 +111,7 @@ def reading(path: Path) -> Iterator[Store]:
 
 @contextmanager
 def writing(path: Path) -> Iterator[Store]:
-    """All or nothing, after any other writer. The store is made if there is none."""
+    """Open the store, creating it if need be, for one write transaction. Waits for any other writer."""
     path.parent.mkdir(parents=True, exist_ok=True)
     ignore = path.parent / ".gitignore"
     if path.parent.name == _FOLDER and not (ignore.exists() and ignore.stat().st_size):
@@ -139,7 +139,7 @@ def _connected(path: Path, mode: str) -> Iterator[sqlite3.Connection]:
 
 
 def _is_blank(connection: sqlite3.Connection, path: Path) -> bool:
-    """Raises ToolcribError if the file is neither blank nor a store that this release can read."""
+    """Whether the database is empty. Raises ToolcribError if it is neither that nor a store that we can read."""
     (owner,) = connection.execute("PRAGMA application_id").fetchone()
     (version,) = connection.execute("PRAGMA user_version").fetchone()
     if owner == _APPLICATION_ID and version > SCHEMA_VERSION:
@@ -158,5 +158,5 @@ def _not_a_store(path: Path) -> ToolcribError:
     )
 
 
-def _stamp(moment: datetime) -> int:
+def _epoch_ms(moment: datetime) -> int:
     return (moment - _EPOCH) // _MILLISECOND

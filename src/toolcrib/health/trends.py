@@ -1,4 +1,4 @@
-"""How each server is, and how it has been over a window of time."""
+"""Each server's latest status, and its availability and latency over a window of time."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -38,7 +38,7 @@ class ServerHealth:
 
 
 def health_for_site(store: Path) -> Mapping[str, ServerHealth]:
-    """By server_id, over the 24 hours that end at the store's newest record: the same store gives the same result."""
+    """Health by server_id. The 24 hours end at the newest record, not now, so that builds are reproducible."""
     with reading(store) as opened:
         moments = [opened.latest(server_id).checked_at for server_id in opened.server_ids()]
         if not moments:
@@ -48,7 +48,7 @@ def health_for_site(store: Path) -> Mapping[str, ServerHealth]:
 
 
 def health_of(store: Store, server_id: str, end: datetime, window: timedelta) -> ServerHealth:
-    """For a server that the store has a record of."""
+    """Summarize the `window` that ends at `end`. The store must have a record of the server."""
     start = end - window
     samples = store.samples(server_id, start, end)
     parts: list[list[Sample]] = [[] for _ in range(BUCKETS)]

@@ -1,4 +1,4 @@
-"""What comes of asking a server for its tools."""
+"""The result of asking a server for its tools."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -21,7 +21,7 @@ class Answer:
     tools: tuple[Json, ...] = ()  # as the server sent them, less any secret
     seconds: float | None = None  # None without a list
     failure: Failure | None = None
-    greeted: bool = False  # it spoke MCP, whatever happened next
+    connected: bool = False  # the MCP handshake succeeded, whatever happened next
 
     @property
     def problem(self) -> str | None:

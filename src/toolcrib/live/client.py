@@ -1,4 +1,4 @@
-"""The way in. It imports without the SDK, which is loaded only once there is a server to ask."""
+"""The package's entry points. The SDK is imported only once there is a server to ask."""
 
 from collections.abc import Callable, Sequence
 
@@ -9,7 +9,7 @@ from toolcrib.model.errors import ToolcribError
 
 
 def fetch_tools(server: MCPServer, *, allow_commands: bool, timeout: float) -> list[Json]:
-    """The entries of every page of `tools/list`, unchecked. Raises ToolcribError if there are none to be had."""
+    """The entries of every page of `tools/list`, unchecked. Raises ToolcribError if they cannot be listed."""
     if skipped := why_skipped(server, allow_commands):
         raise skipped
     [answer] = ask_servers([server], allow_commands=allow_commands, timeout=timeout)
@@ -19,7 +19,7 @@ def fetch_tools(server: MCPServer, *, allow_commands: bool, timeout: float) -> l
 
 
 def why_skipped(server: MCPServer, allow_commands: bool) -> ToolcribError | None:
-    """A registry file is not permission to run a program."""
+    """Why a stdio server must not be started, if so. Running its command needs the user's consent."""
     if server.transport != "stdio":
         return None
     if not server.command:
@@ -38,7 +38,7 @@ def ask_servers(
     timeout: float,
     on_answer: Callable[[Answer], None] = lambda answer: None,
 ) -> list[Answer]:
-    """Concurrently, each within `timeout` seconds. The answers are in the servers' order, less those skipped."""
+    """Ask the servers concurrently, each within `timeout` seconds. Answers keep the order, less skipped servers."""
     allowed = [server for server in servers if not why_skipped(server, allow_commands)]
     if not allowed:
         return []

@@ -11,39 +11,39 @@ from contextlib import contextmanager
 import anyio
 
 from toolcrib.live.answers import Answer
-from toolcrib.live.conversation import ask
+from toolcrib.live.session import ask
 from toolcrib.live.web import tls_context
 from toolcrib.model.entities import MCPServer
 
-_MOST_OPEN = 100  # each has up to three descriptors
+_MAX_CONNECTIONS = 100  # each has up to three descriptors
 _TICK = 0.005
-_STOPPING = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT") if hasattr(signal, name)]
+_STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT") if hasattr(signal, name)]
 
 
 class _StartLimiter:
-    """Lets a few in at a time, since work on this machine would count as the others' latency.
+    """Limits how many requests start at once, since local CPU work would be measured as latency.
 
-    One that takes longer than `patience` is waiting, not working, and gives up its place.
+    A request that lasts over `hold_seconds` is waiting on its server, and releases its slot.
     """
 
-    def __init__(self, places: int, patience: float) -> None:
-        self._places, self._patience = anyio.Semaphore(places), patience
+    def __init__(self, slots: int, hold_seconds: float) -> None:
+        self._slots, self._hold_seconds = anyio.Semaphore(slots), hold_seconds
 
     async def ask(self, server: MCPServer, timeout: float) -> Answer:
-        await self._places.acquire()
+        await self._slots.acquire()
         async with anyio.create_task_group() as tasks:
-            tasks.start_soon(self._hold_place)
+            tasks.start_soon(self._hold_slot)
             answer = await ask(server, timeout)
             tasks.cancel_scope.cancel()
         return answer
 
-    async def _hold_place(self) -> None:
+    async def _hold_slot(self) -> None:
         try:
             # In short sleeps, which stretch while this machine is too busy to take on more.
-            for _ in range(round(self._patience / _TICK)):
+            for _ in range(round(self._hold_seconds / _TICK)):
                 await anyio.sleep(_TICK)
         finally:
-            self._places.release()
+            self._slots.release()
 
 
 def ask_all(servers: Sequence[MCPServer], timeout: float, on_answer: Callable[[Answer], None]) -> list[Answer]:
@@ -52,13 +52,17 @@ def ask_all(servers: Sequence[MCPServer], timeout: float, on_answer: Callable[[A
 
     async def ask_each() -> None:
         # Host names are looked up in these threads. With the usual few, slow look-ups would hold up the rest.
-        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_MOST_OPEN))
-        room, programs, addresses = anyio.Semaphore(_MOST_OPEN), _StartLimiter(4, 3.0), _StartLimiter(8, 0.25)
+        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_MAX_CONNECTIONS))
+        open_connections, programs, addresses = (
+            anyio.Semaphore(_MAX_CONNECTIONS),
+            _StartLimiter(4, 3.0),
+            _StartLimiter(8, 0.25),
+        )
 
         async def ask_one(server: MCPServer) -> None:
-            async with room:
-                turnstile = programs if server.transport == "stdio" else addresses
-                answers[server.server_id] = await turnstile.ask(server, timeout)
+            async with open_connections:
+                limiter = programs if server.transport == "stdio" else addresses
+                answers[server.server_id] = await limiter.ask(server, timeout)
             on_answer(answers[server.server_id])
 
         with anyio.CancelScope() as scope, _deferring_signals(scope, signals):
@@ -78,14 +82,14 @@ def ask_all(servers: Sequence[MCPServer], timeout: float, on_answer: Callable[[A
 
 @contextmanager
 def _deferring_signals(scope: anyio.CancelScope, received: list[int]) -> Iterator[None]:
-    """A signal cancels the work and is noted, to be raised again once every child has been stopped."""
+    """On a signal, cancel `scope` and record it, so that it can be raised again once every child has stopped."""
     loop = asyncio.get_running_loop()
 
     def note(number: int, _frame: object) -> None:
         received.append(number)
         loop.call_soon_threadsafe(scope.cancel)
 
-    numbers = _STOPPING if threading.current_thread() is threading.main_thread() else []
+    numbers = _STOP_SIGNALS if threading.current_thread() is threading.main_thread() else []
     earlier = {number: signal.signal(number, note) for number in numbers if signal.getsignal(number) != signal.SIG_IGN}
     try:
         yield
@@ -96,7 +100,7 @@ def _deferring_signals(scope: anyio.CancelScope, received: list[int]) -> Iterato
 
 @contextmanager
 def _without_logging() -> Iterator[None]:
-    """The SDK logs URLs and raw answers, and Python prints such records when nobody handles them."""
+    """Disable logging: the SDK logs URLs and raw answers, which Python would print for lack of a handler."""
     earlier = logging.root.manager.disable
     logging.disable()
     try:

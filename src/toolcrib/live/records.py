@@ -1,4 +1,4 @@
-"""What an answer says of a server's health."""
+"""Turn a server's answer into a health record."""
 
 from uuid import uuid4
 
@@ -8,10 +8,10 @@ from toolcrib.model.fields import HealthStatus
 
 
 def record_of(answer: Answer, slow_seconds: float) -> HealthRecord:
-    """Only a whole list of tools has a latency: a time limit or a quick refusal would distort the trend."""
+    """Classify an answer. Only a complete listing has a latency: timeouts and refusals would distort the trend."""
     status: HealthStatus
     if answer.failure:
-        status, detail = "degraded" if answer.greeted else "unreachable", answer.failure.message
+        status, detail = "degraded" if answer.connected else "unreachable", answer.failure.message
     elif (answer.seconds or 0) > slow_seconds:
         status, detail = "degraded", f"took over {slow_seconds:g} s"
     else:

@@ -1,7 +1,7 @@
 """The stdio transport.
 
-The SDK's own reads lines of any length, passes the server's stderr on, and leaves the children of a server that
-exits by itself running.
+It replaces the SDK's, which reads lines of any length, passes the server's stderr on, and leaves the children
+of a server that exits by itself running.
 """
 
 import json
@@ -21,7 +21,7 @@ from mcp.shared.message import SessionMessage
 from mcp.types import jsonrpc_message_adapter
 
 from toolcrib.live.answers import Failure
-from toolcrib.live.attempt import Line
+from toolcrib.live.attempt import Attempt
 from toolcrib.model.entities import MCPServer
 
 _GRACE = 1.0  # seconds to end in, once after its input closes and once after SIGTERM
@@ -30,7 +30,7 @@ _CLOSED = (anyio.BrokenResourceError, anyio.ClosedResourceError, OSError)
 
 
 @asynccontextmanager
-async def stdio_transport(server: MCPServer, line: Line) -> AsyncIterator[Any]:
+async def stdio_transport(server: MCPServer, attempt: Attempt) -> AsyncIterator[Any]:
     command = server.command or ""
     if sys.platform == "win32":
         # There the SDK's job objects do what process groups do here.
@@ -39,61 +39,61 @@ async def stdio_transport(server: MCPServer, line: Line) -> AsyncIterator[Any]:
             yield streams
         return
 
-    process = await _start([command, *server.args], server.env, line)
+    process = await _start([command, *server.args], server.env, attempt)
     to_client, incoming = anyio.create_memory_object_stream[SessionMessage]()
     outgoing, from_client = anyio.create_memory_object_stream[SessionMessage]()
     try:
         with to_client, incoming, outgoing, from_client:
             async with anyio.create_task_group() as tasks:
-                tasks.start_soon(_listen, process, to_client, line)
-                tasks.start_soon(_speak, process, from_client)
+                tasks.start_soon(_read_output, process, to_client, attempt)
+                tasks.start_soon(_write_messages, process, from_client)
                 yield incoming, outgoing
                 tasks.cancel_scope.cancel()
     finally:
         with anyio.CancelScope(shield=True):
-            await _stop(process, patiently=not line.scope.cancel_called)
+            await _stop(process, graceful=not attempt.scope.cancel_called)
 
 
-async def _start(words: list[str], env: dict[str, str], line: Line) -> Process:
+async def _start(words: list[str], env: dict[str, str], attempt: Attempt) -> Process:
     try:
         # Cancelled halfway, this would lose hold of a process that is already running.
         with anyio.CancelScope(shield=True):
             process = await anyio.open_process(words, env=get_default_environment() | env, start_new_session=True)
     except OSError as error:
         hint = "install it, or correct `command`: it is the program alone, and its arguments go in `args`"
-        raise Failure(f"could not be started: `{line.mask.quote(words[0])}`: {error.strerror}", hint) from None
+        raise Failure(f"could not be started: `{attempt.mask.quote(words[0])}`: {error.strerror}", hint) from None
     return process
 
 
-async def _listen(process: Process, to_client: ObjectSendStream[SessionMessage], line: Line) -> None:
+async def _read_output(process: Process, to_client: ObjectSendStream[SessionMessage], attempt: Attempt) -> None:
     stderr = bytearray()
     async with anyio.create_task_group() as tasks:
         tasks.start_soon(_keep_stderr, process, stderr)
-        tasks.start_soon(_notice_crash, process, tasks.cancel_scope)
-        await _read_messages(process, to_client, line)
+        tasks.start_soon(_watch_for_crash, process, tasks.cancel_scope)
+        await _read_messages(process, to_client, attempt)
         tasks.cancel_scope.deadline = anyio.current_time() + _GRACE
     status = process.returncode
     ending = "closed its output" if status is None else f"exited with status {status}"
     lines = stderr.decode(errors="replace").strip().splitlines()
     # Node.js follows an error with its stack and its own version.
-    telling = [text for text in lines if re.search(r"Error( \[\w+\])?:", text)] or lines
-    said = f", saying: {line.mask.quote(telling[-1])}" if telling else ""
-    line.worth_retrying = False
-    line.cut(Failure(f"{ending} before it listed its tools{said}", "run its command by hand to see why"))
+    errors = [text for text in lines if re.search(r"Error( \[\w+\])?:", text)] or lines
+    said = f", saying: {attempt.mask.quote(errors[-1])}" if errors else ""
+    attempt.worth_retrying = False
+    attempt.abort(Failure(f"{ending} before it listed its tools{said}", "run its command by hand to see why"))
 
 
-async def _notice_crash(process: Process, listening: anyio.CancelScope) -> None:
-    """Its output does not end while a child of it lives. A launcher that exits with 0 may have meant that."""
-    await _exit_of(process)
+async def _watch_for_crash(process: Process, reading: anyio.CancelScope) -> None:
+    """Stop reading soon after a non-zero exit, even if a child holds the output open. A launcher may exit with 0."""
+    await _wait_for_exit(process)
     if process.returncode:
-        listening.deadline = anyio.current_time() + _GRACE
+        reading.deadline = anyio.current_time() + _GRACE
 
 
-async def _read_messages(process: Process, to_client: ObjectSendStream[SessionMessage], line: Line) -> None:
+async def _read_messages(process: Process, to_client: ObjectSendStream[SessionMessage], attempt: Attempt) -> None:
     assert process.stdout
     pending = bytearray()
     async for chunk in process.stdout:
-        await line.count(chunk)
+        await attempt.count_received(chunk)
         pending += chunk
         if b"\n" not in chunk:
             continue
@@ -104,16 +104,16 @@ async def _read_messages(process: Process, to_client: ObjectSendStream[SessionMe
             except (ValueError, RecursionError):
                 # Many servers print a banner or a log line here, and work all the same.
                 hint = "check that the command starts an MCP server on stdio"
-                line.probable_error = Failure("wrote something that is not MCP, and no answer", hint)
+                attempt.probable_error = Failure("wrote something that is not MCP, and no answer", hint)
                 await anyio.lowlevel.checkpoint()
                 continue
-            line.probable_error = None
+            attempt.probable_error = None
             with suppress(*_CLOSED):
                 await to_client.send(SessionMessage(message))
 
 
 async def _keep_stderr(process: Process, kept: bytearray) -> None:
-    """Only whole lines: the end of a secret could not be recognised without its start."""
+    """Keep the tail of stderr, in whole lines: a secret that was cut in two could not be masked."""
     assert process.stderr
     skipping = False
     async for chunk in process.stderr:
@@ -124,25 +124,25 @@ async def _keep_stderr(process: Process, kept: bytearray) -> None:
             del kept[: len(kept) if skipping else end + 1]
 
 
-async def _speak(process: Process, from_client: ObjectReceiveStream[SessionMessage]) -> None:
+async def _write_messages(process: Process, from_client: ObjectReceiveStream[SessionMessage]) -> None:
     assert process.stdin
     async for sent in from_client:
-        # If the server has gone, the listener says how.
+        # If the server has gone, `_read_output` reports how.
         with suppress(*_CLOSED):
             await process.stdin.send(sent.message.model_dump_json(by_alias=True, exclude_unset=True).encode() + b"\n")
 
 
-async def _stop(process: Process, patiently: bool) -> None:
+async def _stop(process: Process, graceful: bool) -> None:
     assert process.stdin
-    with anyio.move_on_after(_GRACE if patiently else 0), suppress(*_CLOSED):
+    with anyio.move_on_after(_GRACE if graceful else 0), suppress(*_CLOSED):
         await process.stdin.aclose()
-        await _exit_of(process)
+        await _wait_for_exit(process)
     await terminate_posix_process_tree(process, _GRACE)
     with anyio.move_on_after(_GRACE), suppress(*_CLOSED):
         await process.aclose()
 
 
-async def _exit_of(process: Process) -> None:
-    """`wait` would also wait for the pipes, which a child of the server may hold open."""
+async def _wait_for_exit(process: Process) -> None:
+    """Poll for the exit. `wait` would also wait for the pipes, which a child of the server may hold open."""
     while process.returncode is None:
         await anyio.sleep(0.01)

@@ -1,4 +1,4 @@
-"""Filling `${NAME}` from the environment, and taking the values out of whatever a server says."""
+"""Expand `${NAME}` from the environment, and mask the values in whatever a server sends back."""
 
 import json
 import re
@@ -19,8 +19,8 @@ _WORD_START = r"(?:(?<![^\W_])|(?<=%[0-9a-f]{2}))"
 _CREDENTIALS = re.compile(r"://([^/?#@:]*):?([^/?#]*)@")
 
 
-def filled(server: MCPServer, environment: Mapping[str, str]) -> MCPServer:
-    """Raises Failure, naming every variable that is missing."""
+def expand_variables(server: MCPServer, environment: Mapping[str, str]) -> MCPServer:
+    """The server with each `${NAME}` replaced by its value. Raises Failure, naming every missing variable."""
     names = dict.fromkeys(name for _, name in _references(server))
     # CI turns a secret that it does not have into an empty variable. Only a program can have a use for one.
     may_be_empty = server.transport == "stdio"
@@ -43,7 +43,7 @@ def filled(server: MCPServer, environment: Mapping[str, str]) -> MCPServer:
     return server.model_copy(update={"url": fill(server.url).strip(), "headers": headers})
 
 
-class Mask:
+class SecretMask:
     """Puts `${NAME}` back wherever a server repeats that variable's value, plainly or in a common encoding."""
 
     def __init__(self, server: MCPServer, environment: Mapping[str, str]) -> None:
@@ -66,7 +66,7 @@ class Mask:
         self._any_secret = _pattern(secrets)
 
     def in_tools(self, value: Json) -> Json:
-        """Short values that nothing marks as secret stay, or `${STAGE}` would rewrite a schema's enum."""
+        """Mask secrets in a tool's JSON. Short non-secret values stay, or `${STAGE}` would rewrite an enum."""
         if isinstance(value, dict):
             return {self.in_tools(key): self.in_tools(member) for key, member in value.items()}
         if isinstance(value, list):
@@ -78,7 +78,7 @@ class Mask:
         return value
 
     def quote(self, said: str) -> str:
-        """A server's words, fit to stand in a sentence. They are masked before they are cut short."""
+        """Mask, then shorten and escape, a server's text for use in a message."""
         text = " ".join(self._any_value.sub(self._reference, said).split())
         return "(words that may hold a secret)" if holds_secret(text[:1000]) else printable(shorten(text, 200))
 
@@ -87,7 +87,7 @@ class Mask:
 
 
 def _references(server: MCPServer) -> Iterator[tuple[str, str]]:
-    """Each variable's name, after the header, flag or key that it gives a value to."""
+    """Pairs of a header, flag or key, and the name of a variable in its value."""
     if server.transport == "stdio":
         words = (server.command or "", *server.args)
         texts = [*zip(("", *words), words, strict=False), *server.env.items()]
@@ -123,7 +123,7 @@ def _base64(text: str) -> str:
 
 
 def _pattern(values: set[str]) -> re.Pattern[str]:
-    """The longest first. A short value counts only as a whole word."""
+    """A regex for any of the values, longest first. A short value matches only as a whole word."""
     choices = [
         re.escape(value) if len(value) >= _DISTINCTIVE else rf"{_WORD_START}{re.escape(value)}(?![^\W_])"
         for value in sorted(values, key=lambda value: (-len(value), value))

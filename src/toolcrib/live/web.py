@@ -15,17 +15,17 @@ from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
 
 from toolcrib.live.answers import Failure
-from toolcrib.live.attempt import Line
+from toolcrib.live.attempt import Attempt
 from toolcrib.model.entities import MCPServer
 from toolcrib.model.errors import ToolcribError
 
-_FAREWELL = 1.0  # seconds for ending a session, which the answer does not depend on
+_CLOSE_TIMEOUT = 1.0  # seconds for ending a session, which the answer does not depend on
 _CHECK_ADDRESS = "check its `url` and `transport`"
 
 
 @cache
 def tls_context() -> ssl.SSLContext:
-    """Shared, since making one takes longer than a quick server does to answer."""
+    """The shared TLS context. Creating one takes longer than a quick server takes to answer."""
     try:
         return httpx2.create_ssl_context()
     except OSError as error:
@@ -34,8 +34,8 @@ def tls_context() -> ssl.SSLContext:
 
 
 @asynccontextmanager
-async def web_transport(server: MCPServer, line: Line) -> AsyncIterator[Any]:
-    client = _Client(server, line)
+async def web_transport(server: MCPServer, attempt: Attempt) -> AsyncIterator[Any]:
+    client = _Client(server, attempt)
     if server.transport == "sse":
         async with sse_client(
             server.url, httpx_client_factory=lambda *_, **__: client, max_sse_event_size=None
@@ -47,8 +47,8 @@ async def web_transport(server: MCPServer, line: Line) -> AsyncIterator[Any]:
 
 
 class _Client(httpx2.AsyncClient):
-    def __init__(self, server: MCPServer, line: Line) -> None:
-        self._line, self._is_sse = line, server.transport == "sse"
+    def __init__(self, server: MCPServer, attempt: Attempt) -> None:
+        self._attempt, self._is_sse = attempt, server.transport == "sse"
         headers = [(name.encode(), os.fsencode(value)) for name, value in server.headers.items()]
         direct = _is_loopback(_host_of(server.url))
         try:
@@ -58,48 +58,48 @@ class _Client(httpx2.AsyncClient):
             raise Failure("cannot be asked through the proxy that the environment names", hint) from None
 
     async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
-        line = self._line
+        attempt = self._attempt
         if request.method == "DELETE":
-            with anyio.fail_after(_FAREWELL):
-                return _counted(await super().send(request, **options), line)
+            with anyio.fail_after(_CLOSE_TIMEOUT):
+                return _counted(await super().send(request, **options), attempt)
         if request.method == "GET" and not self._is_sse and "last-event-id" not in request.headers:
             # The stream for a server's own messages is optional, and nothing here would read it.
             return httpx2.Response(405, request=request)
-        line.probable_error = None
+        attempt.probable_error = None
         try:
             response = await super().send(request, **options)
         except httpx2.RequestError as error:
-            line.worth_retrying = not isinstance(error, httpx2.ConnectError | httpx2.ProxyError)
-            line.cut(_network_failure(error, line))
+            attempt.worth_retrying = not isinstance(error, httpx2.ConnectError | httpx2.ProxyError)
+            attempt.abort(_network_failure(error, attempt))
             raise
-        line.probable_error = _response_failure(response, line, self._is_sse)
-        if line.probable_error and self._is_sse and not response.has_redirect_location:
-            line.cut(line.probable_error)
+        attempt.probable_error = _response_failure(response, attempt, self._is_sse)
+        if attempt.probable_error and self._is_sse and not response.has_redirect_location:
+            attempt.abort(attempt.probable_error)
         elif self._is_sse and request.method == "GET" and response.is_success:
             # Until the first message is posted. The SDK ignores an address elsewhere, and waits on.
-            line.probable_error = Failure(
+            attempt.probable_error = Failure(
                 "opened an event stream, but named no address on its own host", _CHECK_ADDRESS
             )
-        return _counted(response, line)
+        return _counted(response, attempt)
 
 
 class _CountedBody(httpx2.AsyncByteStream):
-    def __init__(self, response: httpx2.Response, line: Line) -> None:
-        self._response, self._line = response, line
+    def __init__(self, response: httpx2.Response, attempt: Attempt) -> None:
+        self._response, self._attempt = response, attempt
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
         async for chunk in self._response.aiter_bytes():
-            await self._line.count(chunk)
+            await self._attempt.count_received(chunk)
             yield chunk
 
     async def aclose(self) -> None:
         await self._response.aclose()
 
 
-def _counted(response: httpx2.Response, line: Line) -> httpx2.Response:
+def _counted(response: httpx2.Response, attempt: Attempt) -> httpx2.Response:
     """The same response, decompressed here so that the limit is on what reaches memory."""
     headers = [(name, value) for name, value in response.headers.raw if name.lower() != b"content-encoding"]
-    body = _CountedBody(response, line)
+    body = _CountedBody(response, attempt)
     counted = httpx2.Response(response.status_code, headers=headers, stream=body, request=response.request)
     counted.next_request = response.next_request
     return counted
@@ -114,21 +114,21 @@ def _host_of(url: str) -> str:
 
 
 def _is_loopback(host: str) -> bool:
-    """A proxy would look for such a server on its own machine, and be shown the headers for nothing."""
+    """Whether the host is this machine. Such servers bypass the proxy, which would see their headers in vain."""
     try:
         return ip_address(host).is_loopback
     except ValueError:
         return host == "localhost" or host.endswith(".localhost")
 
 
-def _response_failure(response: httpx2.Response, line: Line, is_sse: bool) -> Failure | None:
+def _response_failure(response: httpx2.Response, attempt: Attempt, is_sse: bool) -> Failure | None:
     status = f"HTTP {response.status_code} {httpx2.codes.get_reason_phrase(response.status_code)}".strip()
     if response.next_request:
         # The SDK follows a redirect only within the origin, so that headers never reach another party.
         here, there = response.request.url, response.next_request.url
         hint = "if the server has moved, put its new address in `url`"
         if there.netloc != here.netloc:
-            host = line.mask.quote(there.netloc.decode(errors="replace"))
+            host = attempt.mask.quote(there.netloc.decode(errors="replace"))
             return Failure(f"redirects to another host ({host}), which is never followed", hint)
         return Failure(f"answered with a redirect that cannot be followed ({status})", hint)
     if response.status_code in (401, 403):
@@ -140,19 +140,21 @@ def _response_failure(response: httpx2.Response, line: Line, is_sse: bool) -> Fa
     expected = ("text/event-stream",) if is_sse else ("text/event-stream", "application/json")
     is_receipt = response.status_code == 202 or (is_sse and response.request.method == "POST")
     if kind not in expected and not is_receipt:
-        return Failure(f"answered with {line.mask.quote(kind) or 'no content type'}, which is not MCP", _CHECK_ADDRESS)
+        return Failure(
+            f"answered with {attempt.mask.quote(kind) or 'no content type'}, which is not MCP", _CHECK_ADDRESS
+        )
     return None
 
 
-def _network_failure(error: httpx2.RequestError, line: Line) -> Failure:
-    """The library's own words are not used: they may hold the URL, or a proxy's password."""
+def _network_failure(error: httpx2.RequestError, attempt: Attempt) -> Failure:
+    """Describe a network error. The library's message is not used: it may hold the URL or a proxy's password."""
     if isinstance(error, httpx2.ProxyError):
         return Failure("could not be reached through the proxy", "check HTTPS_PROXY and NO_PROXY")
     cause: BaseException | None = error
     reason = ""
     while cause:
         if isinstance(cause, ssl.SSLCertVerificationError):
-            message = f"has a certificate that is not trusted: {line.mask.quote(cause.verify_message)}"
+            message = f"has a certificate that is not trusted: {attempt.mask.quote(cause.verify_message)}"
             return Failure(message, "if a private authority signed it, name that authority's file in SSL_CERT_FILE")
         if isinstance(cause, ssl.SSLError) and isinstance(error, httpx2.ConnectError):
             return Failure("did not complete a TLS handshake", "check that its `url` should start with https")

@@ -18,7 +18,7 @@ class Location:
 
     @property
     def prefix(self) -> str:
-        """From the repository's root or, outside git, from the working directory."""
+        """The registry's path from the repository's root or, outside git, from the working directory."""
         relative = Path(os.path.relpath(self.folder, self.repository or Path.cwd())).as_posix()
         return "" if relative == "." else relative
 
@@ -49,7 +49,7 @@ def locate_registry(given: Path | None = None) -> Location:
 
 
 def _refuse_links(folder: Path) -> None:
-    """A change could put a link in the registry's place, and so be judged as another registry with no history."""
+    """Raise if the path has a link inside a repository: it could swap in another registry that has no history."""
     for step in (folder, *folder.parents):
         if step.is_symlink() and repository_of(step.parent.resolve()):
             hint = "put the real folder there, or name the real one with --registry DIR"
@@ -65,6 +65,7 @@ def has_settings(folder: Path) -> bool:
 
 
 def _is_registry(folder: Path, expected: bool) -> bool:
-    """Other tools have a `registry/` or a `registry.yaml` too, and ours may have lost its settings."""
+    """Whether `folder` is a registry. Where one is `expected`, either its settings or its content is enough."""
+    # Elsewhere both are needed, since other tools have a `registry.yaml` too.
     has_content = (folder / "servers").is_dir() or (folder / "teams").is_dir()
     return (has_settings(folder) or has_content) if expected else (has_settings(folder) and has_content)

@@ -1,4 +1,4 @@
-"""A registry's files, wherever they are: the loader sees a folder, a commit and an unsaved edit alike."""
+"""One interface to a registry's files, whether in a folder, a commit, the index or an unsaved edit."""
 
 import os
 import stat
@@ -18,7 +18,7 @@ class Item(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Tree:
-    """Paths are relative to the registry and use `/`. Names that start with a dot are no part of a tree."""
+    """A registry's files, dot files aside. Paths are relative to the registry and use `/`."""
 
     prefix: str  # the registry's own path as findings show it; empty at the repository's root
     items: Mapping[str, Item]
@@ -33,7 +33,7 @@ class Tree:
 
 
 def is_visible(path: str) -> bool:
-    """Dot files belong to editors, git and CI."""
+    """Whether no part of the path starts with a dot. Such files belong to editors, git and CI."""
     return not path.startswith(".") and "/." not in path
 
 
@@ -70,7 +70,7 @@ def _walk(root: str) -> Iterator[tuple[str, Item]]:
 
 
 def overlay_tree(below: Tree, edits: Mapping[str, bytes | None]) -> Tree:
-    """`below` as it would be with these files written, or for None deleted."""
+    """`below` as it would be with these files written, or deleted where the content is None."""
     written = {path: content for path, content in edits.items() if content is not None}
     items = {path: item for path, item in below.items.items() if path not in edits}
     items |= {path: Item("file", len(content)) for path, content in written.items()}

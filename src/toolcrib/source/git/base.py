@@ -1,4 +1,4 @@
-"""Choosing the commit to judge a change against. One that cannot be had is an error, never an empty baseline."""
+"""Choose the commit to compare a change with. If the clone lacks it, that is an error, never an empty baseline."""
 
 import re
 import shlex

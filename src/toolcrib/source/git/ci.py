@@ -11,7 +11,7 @@ from toolcrib.source.inputs.json_reader import parse_json, read_bytes
 
 @dataclass(frozen=True, slots=True)
 class CiEvent:
-    """Whichever of these is set first decides the base."""
+    """What CI knows of the base. The first of `commit`, `target_branch` and `default_branch` that is set decides."""
 
     commit: str | None = None  # all zeros where nothing came before
     reason: str = ""

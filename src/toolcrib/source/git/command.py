@@ -36,7 +36,7 @@ class Git:
         return os.fsdecode(self.run(*arguments, may_fail=may_fail)).splitlines()
 
     def records(self, *arguments: str) -> list[str]:
-        """For commands run with -z."""
+        """The NUL-separated output of a command run with -z."""
         return os.fsdecode(self.run(*arguments)).split("\0")[:-1]
 
     def commit(self, *names: str) -> str | None:
@@ -46,11 +46,11 @@ class Git:
         return next((line for line in os.fsdecode(answers).splitlines() if " " not in line), None)
 
     def commit_named(self, ref: str) -> str | None:
-        """What a user means by `ref`. Left to itself, git would prefer a tag to a branch of the same name."""
+        """Resolve a ref that a user typed. Unlike git, this prefers a branch to a tag of the same name."""
         return self.commit(f"refs/remotes/{ref}", f"refs/heads/{ref}", ref)
 
     def parents(self, commit: str) -> list[str]:
-        """From the commit itself: in a shallow clone every other command hides them."""
+        """Read the parents from the commit object, since a shallow clone hides them from other commands."""
         header = os.fsdecode(self.run("cat-file", "commit", commit)).partition("\n\n")[0]
         return [line.split()[1] for line in header.splitlines() if line.startswith("parent ")]
 

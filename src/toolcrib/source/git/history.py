@@ -18,7 +18,7 @@ class Revision(NamedTuple):
 
 
 def find_revision(git: Git, ref: str | None, moment: datetime | None) -> Revision:
-    """What `ref` (by default HEAD) is or, given a `moment`, was then.
+    """The commit at `ref` (by default HEAD) or, given a `moment`, the latest one in its history at that time.
 
     Only first parents count: work on a branch takes effect when it is merged, not when it was committed.
     """

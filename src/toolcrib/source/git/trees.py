@@ -48,7 +48,7 @@ def registry_at(git: Git, commit: str, now: Tree) -> Tree | None:
         return in_place
     paths = git.records("ls-tree", "-r", "-z", "--name-only", commit)
     folders = {posixpath.dirname(path) for path in paths if posixpath.basename(path) in SETTINGS_NAMES}
-    # One that is still in its place is another registry of the same repository.
+    # A registry that still exists in the work tree is a different one, not ours before a move.
     left = [commit_tree(git, commit, folder) for folder in sorted(folders) if not has_settings(git.root / folder)]
     related = [tree for tree in left if any(path.startswith(("servers/", "teams/")) for path in tree.items)]
     return max(related, key=lambda tree: len(tree.items.keys() & now.items.keys()), default=None)

@@ -27,7 +27,7 @@ def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
 
 
 def parse_json(content: bytes, name: str) -> Json:
-    """In UTF-8, UTF-16 or UTF-32. Duplicate keys, NaN and infinities are refused."""
+    """Parse UTF-8, UTF-16 or UTF-32 JSON. Duplicate keys, NaN and infinities are refused."""
     # Real files have a value every 25 bytes or so. One with nothing but `{},` would fill the memory.
     if content.count(b",") + content.count(b"{") + content.count(b"[") > max(len(content) // 8, 2_000_000):
         raise ToolcribError(f"{name}:1:1: the file holds too many values", "make it smaller")
@@ -60,7 +60,7 @@ def _finite(text: str) -> float:
 
 
 def _where(content: bytes) -> str:
-    """`json` gives no position for these faults. JSON is YAML, and that reader does."""
+    """The `:line:column` of a fault that `json` gives no position for, as the YAML reader finds it."""
     faults = locate_yaml(content).faults
     return f":{faults[0].spot.line}:{faults[0].spot.column}" if faults else ""
 

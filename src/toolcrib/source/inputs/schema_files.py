@@ -14,7 +14,7 @@ from toolcrib.source.yaml.reader import locate_yaml, read_yaml
 
 
 def read_document(path: Path) -> YamlDocument:
-    """A `.json` file is JSON. Anything else is YAML, of which JSON is a part."""
+    """Read a `.json` file as JSON, and any other as YAML."""
     if path.suffix.lower() == ".json":
         content = read_bytes(path)
         return YamlDocument(content, parse_json(content, str(path)))
@@ -26,7 +26,7 @@ def read_document(path: Path) -> YamlDocument:
 
 
 def read_schema(path: Path, is_input: bool) -> JsonObject:
-    """One that a version's file can hold."""
+    """Read a schema, and raise unless it is valid for a version file."""
     document = read_document(path)
     if not isinstance(document.value, dict):
         raise ToolcribError(f"{path}:1:1: this is not a schema", "write a mapping, starting with `type: object`")
@@ -35,16 +35,18 @@ def read_schema(path: Path, is_input: bool) -> JsonObject:
 
 
 def require_valid(schema: Json, document: YamlDocument, path: Path, is_input: bool, key: str | None = None) -> None:
-    """`schema` is the document's value, or what it has under `key`."""
+    """Raise, with positions, if `schema` is invalid. It is the document's value, or the part under `key`."""
     size, depth = measure(schema)
     if size > MAX_FILE_BYTES or depth >= MAX_DEPTH:
         message = f"{path}:1:1: the schema is over 4 MiB, or nested {MAX_DEPTH} levels deep or more"
         raise ToolcribError(message, "make it smaller")
     if faults := list(tool_schema_faults(schema, is_input)):
-        raise ToolcribError("; ".join(_placed(faults[:20], document, path, key)), faults[0].hint)
+        raise ToolcribError("; ".join(_located_messages(faults[:20], document, path, key)), faults[0].hint)
 
 
-def _placed(faults: Iterable[SchemaFault], document: YamlDocument, path: Path, key: str | None) -> Iterable[str]:
+def _located_messages(
+    faults: Iterable[SchemaFault], document: YamlDocument, path: Path, key: str | None
+) -> Iterable[str]:
     located = locate_yaml(document.content)
     for fault in faults:
         line, column, *_ = located.spot((key, *fault.pointer) if key else fault.pointer)

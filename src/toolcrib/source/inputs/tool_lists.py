@@ -26,12 +26,12 @@ def read_tool_list(path: Path) -> ToolList:
 
 
 def is_tool_list(value: Json) -> bool:
-    """As opposed to a schema."""
+    """Whether `value` is a tool list rather than a schema."""
     return _find_tools(value) is not None
 
 
 def tool_list_in(value: Json, name: str, content: bytes | None = None) -> ToolList:
-    """`name` says where it came from; with the file's `content`, findings get their lines."""
+    """Validate the tools in `value`. `name` says where it came from, and `content` gives findings their lines."""
     found = _find_tools(value)
     if found is None:
         if isinstance(value, dict) and "error" in value:
@@ -50,7 +50,7 @@ def tool_list_in(value: Json, name: str, content: bytes | None = None) -> ToolLi
     for index, entry in enumerate(entries):
         named = entry.get("name") if isinstance(entry, dict) else None
         subject = named if isinstance(named, str) and named.strip() else f"entry {index + 1}"
-        tool, faults = _offered_tool(entry)
+        tool, faults = _validate_tool(entry)
         if tool and not same(first.setdefault(subject, entry), entry):
             faults = [(("name",), "an earlier tool has this name too", _FIX_THE_SERVER)]
         if faults:
@@ -75,7 +75,7 @@ def _find_tools(value: Json) -> tuple[Pointer, list[Json], bool] | None:
     return None
 
 
-def _offered_tool(entry: Json) -> tuple[ListedTool | None, list[tuple[Pointer, str, str]]]:
+def _validate_tool(entry: Json) -> tuple[ListedTool | None, list[tuple[Pointer, str, str]]]:
     if not isinstance(entry, dict):
         return None, [((), "it is not an object", _FIX_THE_SERVER)]
     size, depth = measure(entry)
@@ -101,7 +101,7 @@ def _offered_tool(entry: Json) -> tuple[ListedTool | None, list[tuple[Pointer, s
 
 
 def _without_null_hints(entry: dict[str, Json]) -> dict[str, Json]:
-    """SDKs that dump their own objects write null for what the server left out."""
+    """Drop null annotations and icon fields, which SDKs write for what the server left out."""
 
     def present(members: Json) -> Json:
         is_object = isinstance(members, dict)

@@ -1,4 +1,4 @@
-"""Whether a tool's schemas can stand in a registry."""
+"""Validate a tool's input and output schemas."""
 
 from collections.abc import Iterator
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""One file's bytes to its entry, and whatever is wrong with that file alone."""
+"""Parse and validate one file, giving its entry and the findings that need no other file."""
 
 from dataclasses import replace
 
@@ -9,13 +9,13 @@ from toolcrib.model.layout import Place
 from toolcrib.model.snapshot import Entry
 from toolcrib.source.inputs.tool_schemas import tool_schema_faults
 from toolcrib.source.limits import MAX_FINDINGS, too_many_findings
-from toolcrib.source.loading.shaping import shape_of, stand_in
+from toolcrib.source.loading.validation import placeholder, validate_file
 from toolcrib.source.yaml.document import YamlFault
 from toolcrib.source.yaml.reader import read_yaml
 
 
 def unreadable_entry(place: Place, path: str) -> Entry[FileModel]:
-    return Entry(place, path, stand_in(place.kind), ((),))
+    return Entry(place, path, placeholder(place.kind), ((),))
 
 
 def read_entry(place: Place, path: str, content: bytes) -> tuple[Entry[FileModel], list[Finding]]:
@@ -28,9 +28,9 @@ def read_entry(place: Place, path: str, content: bytes) -> tuple[Entry[FileModel
         finding = Finding("newer-format", place.subject, message, "upgrade toolcrib", path, ("format",))
         return unreadable_entry(place, path), [finding]
 
-    data, shape_findings, faulty = shape_of(document, place, path)
+    data, model_findings, faulty = validate_file(document, place, path)
     entry = Entry(place, path, data, tuple(finding.pointer for finding in findings))
-    findings += [finding for finding in shape_findings if not entry.is_faulty(finding.pointer)]
+    findings += [finding for finding in model_findings if not entry.is_faulty(finding.pointer)]
     if faulty:
         entry = replace(entry, faults=(*entry.faults, *faulty))
     if isinstance(data, VersionFile) and (schema_findings := _schema_findings(entry, data)):

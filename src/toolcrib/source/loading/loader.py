@@ -1,4 +1,4 @@
-"""A tree to a snapshot. Both revisions of a check come through here."""
+"""Load a tree into a snapshot. A check loads both of its revisions this way."""
 
 import hashlib
 from collections.abc import Iterable, Iterator, Mapping
@@ -12,8 +12,8 @@ from toolcrib.model.findings import Finding
 from toolcrib.model.layout import Kind, Place, server_of, split_version_id
 from toolcrib.model.snapshot import Entry, Snapshot
 from toolcrib.source.loading.entries import read_entry, unreadable_entry
-from toolcrib.source.loading.shaping import SHAPES
 from toolcrib.source.loading.survey import refusal_of, survey
+from toolcrib.source.loading.validation import FILE_MODELS
 from toolcrib.source.trees import Tree
 
 _MISSING_HINTS = {
@@ -32,7 +32,7 @@ class Loaded:
 
 
 def load(tree: Tree, like: Loaded | None = None) -> Loaded:
-    """Files that are the same blob as in `like` are not read again."""
+    """Load every file of `tree`. Those with the same blob id as in `like` are reused, not read again."""
     paths, findings = survey(tree.items)
     known = like.by_blob if like else {}
     entries: dict[Place, Entry[FileModel]] = {}
@@ -76,7 +76,7 @@ def _implied_places(places: Iterable[Place]) -> Iterator[Place]:
 
 
 def _snapshot(entries: Mapping[Place, Entry[FileModel]]) -> Snapshot:
-    by_kind: dict[Kind, dict[str, Any]] = {kind: {} for kind in SHAPES}
+    by_kind: dict[Kind, dict[str, Any]] = {kind: {} for kind in FILE_MODELS}
     for place in sorted(entries):
         by_kind[place.kind][place.id] = entries[place]
     versions: dict[str, dict[str, Any]] = {tool_id: {} for tool_id in by_kind["tool"]}

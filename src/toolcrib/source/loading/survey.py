@@ -1,4 +1,4 @@
-"""Which of a tree's paths hold what, and which paths cannot be."""
+"""Match a tree's paths to the registry's layout, and report those that do not fit."""
 
 from collections.abc import Iterable, Iterator, Mapping
 
@@ -16,9 +16,9 @@ _WHERE_THINGS_GO = (
 
 
 def survey(items: Mapping[str, Item]) -> tuple[dict[Place, str], list[Finding]]:
-    """The path of each place. A file that is nearly in its place is reported, and then read as if it were."""
+    """The path of each place. A slightly misplaced file is reported, then read as if it were in place."""
     paths: dict[Place, str] = {}
-    findings, strays = [], []
+    findings, unexpected = [], []
     for path in sorted(items):
         place = layout.place_of(path) if layout.is_yaml(path) else None
         if refusal := refusal_of(path, items[path], place):
@@ -27,17 +27,17 @@ def survey(items: Mapping[str, Item]) -> tuple[dict[Place, str], list[Finding]]:
             message = f"{_name(path)} and {_name(paths[place])} both describe {place.subject}"
             findings.append(Finding("invalid-path", place.subject, message, "keep one of them", path))
         elif not place and not refusal and layout.is_yaml(path):
-            strays.append(path)
-    for path in strays:
+            unexpected.append(path)
+    for path in unexpected:
         meant = layout.meant_place(path)
         if meant and paths.setdefault(meant, path) != path:
             meant = None
-        findings.append(_stray(path, meant))
+        findings.append(_unexpected_file(path, meant))
     return paths, [*findings, *_bad_ids(paths), *_case_collisions(paths.values())]
 
 
 def refusal_of(path: str, item: Item, place: Place | None) -> Finding | None:
-    """Why this file will not be opened."""
+    """The finding for a file that must not be opened: a link, a special file or one that is too large."""
     subject = place.subject if place else path
     if item.kind != "file":
         what = "a symbolic link" if item.kind == "link" else "not a regular file"
@@ -49,7 +49,7 @@ def refusal_of(path: str, item: Item, place: Place | None) -> Finding | None:
     return None
 
 
-def _stray(path: str, meant: Place | None) -> Finding:
+def _unexpected_file(path: str, meant: Place | None) -> Finding:
     parts = path.rpartition(".")[0].split("/")
     if parts[0] == "servers" and len(parts) == 3 and parts[2] in ("access", "grants"):
         return Finding("unexpected-file", parts[1], f"a grant {GRANTS_BELONG_TO_TOOLS}", GRANT_IN_BULK, path)

@@ -1,4 +1,4 @@
-"""What to tell someone who wrote a key that a file does not have."""
+"""Messages for unknown keys, and for keys that belong in another file."""
 
 from collections.abc import Collection
 from typing import NamedTuple
@@ -14,9 +14,9 @@ class Advice(NamedTuple):
     meant: str | None = None  # the key that this one is a misspelling of
 
 
-class _Home(NamedTuple):
+class _MisplacedKeys(NamedTuple):
     keys: tuple[str, ...]
-    astray_in: tuple[Kind, ...]
+    wrong_in: tuple[Kind, ...]
     why: str
     hint: str
 
@@ -27,65 +27,65 @@ GRANTS_BELONG_TO_TOOLS = (
 )
 GRANT_IN_BULK = "move it to each tool's access.yaml; `toolcrib grant TEAM 'SERVER/*' --level LEVEL` writes them all"
 
-_HOMES = (
-    _Home(
+_MISPLACED = (
+    _MisplacedKeys(
         ("url", "transport", "headers", "command", "args", "env", "owner_team", "deployment_status"),
         ("tool", "version", "access", "team", "binding", "registry"),
         "belongs to the server, in server.yaml: all of a server's tools run in one place, "
         "and moving it must be one edit",
         "move it to servers/<server_id>/server.yaml",
     ),
-    _Home(
+    _MisplacedKeys(
         ("input_schema", "output_schema", "inputSchema", "outputSchema", "schema", "parameters"),
         ("tool", "server", "access"),
         "belongs to a version, in versions/<semver>.yaml: a published schema is frozen, "
         "so that a change to it can be checked and teams can stay on the old one",
         "move it to a file in the tool's versions/ folder; `toolcrib release` picks the number",
     ),
-    _Home(
+    _MisplacedKeys(
         ("grants", "access", "permissions", "permission_level", "allowed_teams", "teams"),
         ("server", "tool", "version", "team", "registry", "binding"),
         GRANTS_BELONG_TO_TOOLS,
         GRANT_IN_BULK,
     ),
-    _Home(
+    _MisplacedKeys(
         ("backing_kind", "saved_query_id", "function_id", "rule_id"),
         ("registry", "team", "server", "tool", "version", "access", "binding"),
         "belongs to the server's own implementation, not to the registry: "
         "the catalog only describes tools, never what runs behind them",
         "remove it, and keep it in the server's code or configuration",
     ),
-    _Home(
+    _MisplacedKeys(
         ("published_at", "backward_compatible", "examples", "notes"),
         ("tool",),
         "belongs to a version, in versions/<semver>.yaml: it describes one release",
         "move it to that version's file",
     ),
-    _Home(
+    _MisplacedKeys(
         ("description", "enabled", "streaming", "current_version", "annotations", "tags", "title", "name"),
         ("version",),
         "belongs to the tool, in tool.yaml: it must stay editable after the version is frozen",
         "move it to tool.yaml",
     ),
-    _Home(
+    _MisplacedKeys(
         ("status", "yanked", "deprecated", "sunset"),
         ("version",),
         "belongs under `version_status` in tool.yaml: a version's file stays frozen through its whole life",
         "use `toolcrib deprecate` or `toolcrib yank`",
     ),
-    _Home(
+    _MisplacedKeys(
         ("tools",),
         ("server",),
         "belongs in folders beside server.yaml, one for each tool, so that each changes on its own",
         "`toolcrib import SERVER_ID --from FILE` writes them",
     ),
-    _Home(
+    _MisplacedKeys(
         ("health", "latency_ms", "checked_at"),
         ("server", "tool"),
         "belongs in the health store, not in git: it changes with every probe",
         "remove it; `toolcrib probe` records health",
     ),
-    _Home(
+    _MisplacedKeys(
         ("id", "server_id", "tool_id", "version_id", "binding_id", "team_id", "semver"),
         ("team", "server", "tool", "version", "binding"),
         "belongs in the file's path: ids come from paths, so that the two cannot disagree",
@@ -95,10 +95,10 @@ _HOMES = (
 
 
 def advise(key: str, kind: Kind, known: Collection[str], absent: Collection[str]) -> Advice:
-    """`known` are the keys that the mapping may have, and `absent` those of them that it lacks."""
-    for home in _HOMES:
-        if key in home.keys and kind in home.astray_in:
-            return Advice("misplaced-key", f"`{key}` {home.why}", home.hint)
+    """Explain a wrong key. `known` are the keys that the mapping may have, and `absent` those that it lacks."""
+    for misplaced in _MISPLACED:
+        if key in misplaced.keys and kind in misplaced.wrong_in:
+            return Advice("misplaced-key", f"`{key}` {misplaced.why}", misplaced.hint)
     meant = _meant(key, absent) or _meant(key, known)
     otherwise = f"use one of {listed(known, 20)}, or start your own keys with `x-`"
     hint = f"did you mean `{meant}`?" if meant else otherwise

@@ -12,6 +12,8 @@ _LINE_BREAK = "\r\n|[\n\r\x85\u2028\u2029]"
 
 
 class Spot(NamedTuple):
+    """A position in a file."""
+
     line: int  # from 1
     column: int  # from 1
     width: int = 1
@@ -28,7 +30,7 @@ class YamlFault(NamedTuple):
 
 @dataclass
 class YamlDocument:
-    """`keys` and `values` are filled only by `locate_yaml`, or when there are faults."""
+    """The positions in `keys` and `values` are filled only by `locate_yaml`, or when there are faults."""
 
     content: bytes
     value: Json = None
@@ -52,7 +54,7 @@ class YamlDocument:
         """Where `pointer` is or, failing that, the nearest thing that holds it. A collection is at its key."""
         for length in range(len(pointer), -1, -1):
             # A JSON pointer has no numbers: its steps into a list are text.
-            here = self._spelling(pointer[:length])
+            here = self._with_indexes(pointer[:length])
             value = self.values.get(here)
             if value and value.typed and length == len(pointer) and not on_key:
                 return value
@@ -60,9 +62,9 @@ class YamlDocument:
                 return found
         return Spot(1, 1)
 
-    def _spelling(self, pointer: Pointer) -> Pointer:
-        spelt: Pointer = ()
+    def _with_indexes(self, pointer: Pointer) -> Pointer:
+        steps: Pointer = ()
         for step in pointer:
-            is_index = isinstance(step, str) and (*spelt, 0) in self.values and step.isdecimal()
-            spelt = (*spelt, int(step) if is_index else step)
-        return spelt
+            is_index = isinstance(step, str) and (*steps, 0) in self.values and step.isdecimal()
+            steps = (*steps, int(step) if is_index else step)
+        return steps

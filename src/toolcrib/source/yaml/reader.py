@@ -36,6 +36,7 @@ def read_yaml(content: bytes) -> YamlDocument:
 
 
 def locate_yaml(content: bytes) -> YamlDocument:
+    """Read, and record the position of every key and value."""
     return _read(content, located=True)
 
 
@@ -65,13 +66,13 @@ def _build(document: YamlDocument, next_event: Callable[[], Any], located: bool)
     anchors: dict[str, tuple[Json, Any]] = {}
     values = aliased = 0
     holder: Any = roots
-    way_to_holder: Pointer = ()
+    holder_pointer: Pointer = ()
 
     def here() -> Pointer:
-        nonlocal holder, way_to_holder
+        nonlocal holder, holder_pointer
         if holder is not collection:
-            holder, way_to_holder = collection, tuple(_step(parent, step) for parent, step, _ in above[1:])
-        return (*way_to_holder, _step(collection, slot)) if above else ()
+            holder, holder_pointer = collection, tuple(_step(parent, step) for parent, step, _ in above[1:])
+        return (*holder_pointer, _step(collection, slot)) if above else ()
 
     def fault(event: Any, message: str, hint: str, rule: str = "invalid-yaml") -> None:
         document.faults.append(YamlFault(rule, here(), _spot(event), message, hint))
@@ -187,7 +188,7 @@ def _scalar(event: Any, document: YamlDocument, fault: Callable[[Any, str, str],
 
 
 def _comment_in_place_of_value(event: Any, document: YamlDocument) -> str | None:
-    """`$ref: #/$defs/x` and `contact: #help` are null, which is never what was meant."""
+    """The comment that was meant as the value, as in `$ref: #/$defs/x` or `contact: #help`, if there is one."""
     mark = event.start_mark
     if mark.line >= len(document.lines):
         return None

@@ -20,7 +20,7 @@ _LONGEST_NUMBER = 400
 
 
 def plain_value(text: str) -> Json:
-    """Raises ValueError for a number that JSON cannot hold."""
+    """The value of an unquoted scalar. Raises ValueError for a number that JSON cannot hold."""
     if text in _WORDS:
         return _WORDS[text]
     number = _NUMBER.fullmatch(text) if text[0] in _NUMBER_STARTS else None

@@ -1,4 +1,4 @@
-"""Text that libyaml refuses or misreads, explained in the words of whoever typed it."""
+"""Messages and hints for text that libyaml refuses or misreads."""
 
 import json
 import re
@@ -54,7 +54,7 @@ def too_deep(spot: Spot) -> YamlFault:
 
 
 def no_break_space(document: YamlDocument) -> YamlFault | None:
-    """Text pasted from a web page has these in place of spaces. To YAML they are letters, and end up in a key."""
+    """Find a no-break space used as syntax. Text pasted from the web has them, and YAML reads them as letters."""
     if document.readable and not any("\xa0" in str(pointer[-1]) for pointer in document.keys):
         return None
     for number, line in enumerate(document.lines, 1):

@@ -1,4 +1,4 @@
-"""A file's YAML values to its shape. What is wrong is reported and patched, so the rest can be checked."""
+"""Validate a file's YAML values against its model. Faults are reported and patched, so the rest can be checked."""
 
 import copy
 import re
@@ -19,7 +19,7 @@ from toolcrib.source.loading.wrong_keys import advise
 from toolcrib.source.yaml.document import YamlDocument
 from toolcrib.source.yaml.reader import locate_yaml
 
-SHAPES: dict[Kind, type[FileModel]] = {
+FILE_MODELS: dict[Kind, type[FileModel]] = {
     "registry": file_models.RegistryFile,
     "waivers": file_models.WaiversFile,
     "team": file_models.TeamFile,
@@ -29,7 +29,7 @@ SHAPES: dict[Kind, type[FileModel]] = {
     "version": file_models.VersionFile,
     "binding": file_models.BindingFile,
 }
-_INNER_SHAPES: dict[object, type[FileModel]] = {
+_NESTED_MODELS: dict[object, type[FileModel]] = {
     "policy": file_models.Policy,
     "deprecated": file_models.Deprecation,
     "version_status": file_models.VersionStatus,
@@ -37,10 +37,10 @@ _INNER_SHAPES: dict[object, type[FileModel]] = {
     "tool_field_mappings": file_models.FieldMappings,
     "waivers": file_models.Waiver,
 }
-_MOST_ROUNDS = 8  # of patching: two for each level of a shape, to drop a value and to fill one in
+_MAX_PATCH_ROUNDS = 8  # two for each level of a model, to drop a value and to fill one in
 _NIL_UUID = "00000000-0000-0000-0000-000000000000"
-# For required keys that cannot be any text. No rule looks at these: see Entry.faults.
-_STAND_INS: dict[object, Json] = {
+# Values for required keys that do not accept arbitrary text. Findings at them are dropped: see Entry.faults.
+_PLACEHOLDERS: dict[object, Json] = {
     "format": file_models.FORMAT,
     "transport": "http",
     "deployment_status": "active",
@@ -64,37 +64,37 @@ _EXPECTED = {
 }
 
 
-def stand_in(kind: Kind) -> FileModel:
-    """What takes the place of a file that is missing or unreadable."""
-    return _patched(SHAPES[kind], {})
+def placeholder(kind: Kind) -> FileModel:
+    """Valid data to use for a file that is missing or unreadable."""
+    return _patched(FILE_MODELS[kind], {})
 
 
-def shape_of(document: YamlDocument, place: Place, path: str) -> tuple[FileModel, list[Finding], list[Pointer]]:
-    """The file's data, its findings, and the pointers at which the data is not what the author meant."""
-    shape = SHAPES[place.kind]
+def validate_file(document: YamlDocument, place: Place, path: str) -> tuple[FileModel, list[Finding], list[Pointer]]:
+    """The file's data, its findings, and the pointers at which the data holds a placeholder or default."""
+    model = FILE_MODELS[place.kind]
     try:
-        return shape.model_validate(document.value), [], []
+        return model.model_validate(document.value), [], []
     except ValidationError as failure:
         if failure.error_count() > MAX_FINDINGS:
-            return stand_in(place.kind), [too_many_findings(place.subject, path)], [()]
+            return placeholder(place.kind), [too_many_findings(place.subject, path)], [()]
 
-    # Unshared, because an alias may have put one value in two places.
-    values = _unshared({} if document.value is None else document.value)
+    # Copied without sharing, because an alias may have put one value in two places.
+    values = _without_sharing({} if document.value is None else document.value)
     if not isinstance(values, dict):
-        first_key = next(iter(shape.model_fields))
-        message = f"this file should be a mapping, not {_described(values)}"
+        first_key = next(iter(model.model_fields))
+        message = f"this file should be a mapping, not {_describe(values)}"
         finding = Finding("invalid-value", place.subject, message, f"start it with `{first_key}:`", path)
-        return stand_in(place.kind), [finding], [()]
+        return placeholder(place.kind), [finding], [()]
 
-    _take_as_meant(shape, values, locate_yaml(document.content))
+    _coerce(model, values, locate_yaml(document.content))
     findings, faulty = [], []
-    errors = sorted(_errors(shape, values), key=lambda error: not _is_unknown_key(error))
+    errors = sorted(_errors(model, values), key=lambda error: not _is_unknown_key(error))
     meant_keys: set[Pointer] = set()
     for error in errors:
         pointer = _pointer(error)
         faulty.append(pointer)
         if _is_unknown_key(error):
-            known = _keys(_INNER_SHAPES[pointer[0]] if len(pointer) > 1 else shape)
+            known = _keys(_NESTED_MODELS[pointer[0]] if len(pointer) > 1 else model)
             absent = [key for key in known if key not in _parent(values, pointer)]
             rule, message, hint, meant = advise(str(pointer[-1]), place.kind, known, absent)
             if meant in absent:
@@ -102,15 +102,15 @@ def shape_of(document: YamlDocument, place: Place, path: str) -> tuple[FileModel
         elif pointer in meant_keys:
             continue
         else:
-            rule, message, hint = _explained(error, shape)
+            rule, message, hint = _explain(error, model)
         on_key = _is_unknown_key(error) or error["loc"] != pointer
         findings.append(Finding(rule, place.subject, message, hint, path, pointer, on_key))
-    return _patched(shape, values), findings, [*faulty, *meant_keys]
+    return _patched(model, values), findings, [*faulty, *meant_keys]
 
 
-def _take_as_meant(shape: type[FileModel], values: dict[str, Json], located: YamlDocument) -> None:
-    """Where text is wanted, `1.10` and `true` are what was typed; and a key left blank is as good as absent."""
-    for error in _errors(shape, values):
+def _coerce(model: type[FileModel], values: dict[str, Json], located: YamlDocument) -> None:
+    """Read numbers and booleans as typed (`1.10`, `true`) where text is wanted, and drop keys that are blank."""
+    for error in _errors(model, values):
         pointer, found = _pointer(error), error["input"]
         if _is_unknown_key(error) or error["type"] == "missing" or error["loc"] != pointer:
             continue
@@ -125,10 +125,10 @@ def _take_as_meant(shape: type[FileModel], values: dict[str, Json], located: Yam
             values["format"] = file_models.FORMAT
 
 
-def _patched(shape: type[FileModel], values: dict[str, Json]) -> FileModel:
-    """Drop what is wrong and fill in what is then missing, until the shape holds."""
-    for _ in range(_MOST_ROUNDS):
-        if not (errors := _errors(shape, values)):
+def _patched(model: type[FileModel], values: dict[str, Json]) -> FileModel:
+    """Drop what is wrong and fill in what is then missing, until the values validate."""
+    for _ in range(_MAX_PATCH_ROUNDS):
+        if not (errors := _errors(model, values)):
             break
         # Deepest first, so that no step removes the way to a later one.
         for error in sorted(errors, key=lambda error: -len(_pointer(error))):
@@ -136,20 +136,20 @@ def _patched(shape: type[FileModel], values: dict[str, Json]) -> FileModel:
             parent, key = _parent(values, pointer), pointer[-1]
             if error["type"] == "missing":
                 is_mapped_field = pointer[:-1] == ("tool_field_mappings",)
-                parent[key] = _NIL_UUID if is_mapped_field else copy.copy(_STAND_INS.get(key, _NIL_UUID))
+                parent[key] = _NIL_UUID if is_mapped_field else copy.copy(_PLACEHOLDERS.get(key, _NIL_UUID))
             elif isinstance(parent, list):
                 # Rows keep their numbers, or later findings would point at the wrong line.
                 parent[int(key)] = "?" if error["type"].startswith("string") else {}
             else:
                 parent.pop(key, None)
-    return shape.model_validate(values)
+    return model.model_validate(values)
 
 
-def _explained(error: ErrorDetails, shape: type[FileModel]) -> tuple[str, str, str]:
+def _explain(error: ErrorDetails, model: type[FileModel]) -> tuple[str, str, str]:
     pointer, kind = _pointer(error), error["type"]
-    name = _named(pointer)
+    name = _display_name(pointer)
     if kind == "missing":
-        owner = _INNER_SHAPES.get(pointer[0]) if len(pointer) > 1 else shape
+        owner = _NESTED_MODELS.get(pointer[0]) if len(pointer) > 1 else model
         field = owner.model_fields.get(str(pointer[-1])) if owner else None
         about = field.description if field else None
         if owner is file_models.FieldMappings:
@@ -160,12 +160,12 @@ def _explained(error: ErrorDetails, shape: type[FileModel]) -> tuple[str, str, s
     if kind == "string_pattern_mismatch":
         return "invalid-value", f"{name} is blank", "fill it in, or remove it if it is optional"
     expected, hint = _EXPECTED.get(kind, ("something else", error["msg"]))
-    return "invalid-value", f"{name} should be {expected}, not {_described(error['input'])}", hint
+    return "invalid-value", f"{name} should be {expected}, not {_describe(error['input'])}", hint
 
 
-def _errors(shape: type[FileModel], values: dict[str, Json]) -> list[ErrorDetails]:
+def _errors(model: type[FileModel], values: dict[str, Json]) -> list[ErrorDetails]:
     try:
-        shape.model_validate(values)
+        model.model_validate(values)
     except ValidationError as error:
         return error.errors(include_url=False)
     return []
@@ -176,7 +176,7 @@ def _is_unknown_key(error: ErrorDetails) -> bool:
 
 
 def _pointer(error: ErrorDetails) -> Pointer:
-    """pydantic marks a fault in a mapping's key, rather than its value, with one more step."""
+    """The error's location, without the `[key]` step that pydantic adds for a fault in a mapping's key."""
     location = error["loc"]
     is_key = location[0] == "version_status" and location[2:] == ("[key]",) and error["type"] == REFUSED
     return location[:-1] if is_key else location
@@ -188,11 +188,11 @@ def _parent(values: Json, pointer: Pointer) -> Any:
     return values
 
 
-def _keys(shape: type[FileModel]) -> list[str]:
-    return [field.alias or name for name, field in shape.model_fields.items()]
+def _keys(model: type[FileModel]) -> list[str]:
+    return [field.alias or name for name, field in model.model_fields.items()]
 
 
-def _named(pointer: Pointer) -> str:
+def _display_name(pointer: Pointer) -> str:
     if pointer[0] in ("headers", "env") and re.search(r"[\s=:]", str(pointer[-1])):
         # `{TOKEN=value}` is all key, secret included.
         return f"this entry of `{pointer[0]}`"
@@ -200,13 +200,13 @@ def _named(pointer: Pointer) -> str:
     return f"`{shorten(''.join(steps)[1:])}`"
 
 
-def _described(value: Json) -> str:
-    """Text is never quoted here: it could be a secret."""
+def _describe(value: Json) -> str:
+    """Describe a value for a message. Text is never quoted, as it could be a secret."""
     kinds: dict[type, str] = {dict: "a mapping", list: "a list", str: "this text"}
     return "blank" if value is None else kinds.get(type(value)) or quoted(value)
 
 
-def _unshared(value: Json) -> Json:
+def _without_sharing(value: Json) -> Json:
     if isinstance(value, dict):
-        return {key: _unshared(item) for key, item in value.items()}
-    return [_unshared(item) for item in value] if isinstance(value, list) else value
+        return {key: _without_sharing(item) for key, item in value.items()}
+    return [_without_sharing(item) for item in value] if isinstance(value, list) else value

@@ -16,13 +16,13 @@ from mcp.types.version import LATEST_HANDSHAKE_VERSION
 
 from toolcrib.basics.json_values import Json
 from toolcrib.live.answers import MAX_PAGES, Answer, Failure
-from toolcrib.live.attempt import Line
+from toolcrib.live.attempt import Attempt
 from toolcrib.live.stdio import stdio_transport
-from toolcrib.live.variables import Mask, filled
+from toolcrib.live.variables import SecretMask, expand_variables
 from toolcrib.live.web import web_transport
 from toolcrib.model.entities import MCPServer
 
-# Old stdio and SSE servers hang or crash on `server/discover`, while new ones refuse `initialize` at once if
+# Old stdio and SSE servers timed_out or crash on `server/discover`, while new ones refuse `initialize` at once if
 # they must. Over streamable HTTP every server answers either.
 _MODES = {"stdio": ("legacy", "auto"), "sse": ("legacy", "auto"), "http": ("auto", "legacy")}
 _IDENTITY = Implementation(name="toolcrib", version=version("toolcrib"))
@@ -33,53 +33,55 @@ _FIX_THE_SERVER = "correct that in the server"
 async def ask(server: MCPServer, timeout: float) -> Answer:
     asked = Answer(server.server_id, datetime.now(UTC))
     try:
-        target = filled(server, os.environ)
+        target = expand_variables(server, os.environ)
     except Failure as failure:
         return replace(asked, failure=failure)
-    mask, deadline = Mask(server, os.environ), anyio.current_time() + timeout
+    mask, deadline = SecretMask(server, os.environ), anyio.current_time() + timeout
     failed = []
     for mode in _MODES[server.transport]:
-        line = Line(mask, anyio.CancelScope(deadline=deadline))
-        if listing := await _attempt(target, mode, line):
-            return replace(asked, tools=listing[0], seconds=listing[1], greeted=True)
-        awaited = "list its tools" if line.greeted else "answer"
-        hang = Failure(f"did not {awaited} within {timeout:g} s", "check that it is well, or raise --timeout")
-        failed.append(replace(asked, failure=line.failure or line.probable_error or hang, greeted=line.greeted))
-        if not line.worth_retrying or anyio.current_time() >= deadline:
+        attempt = Attempt(mask, anyio.CancelScope(deadline=deadline))
+        if listing := await _list_tools(target, mode, attempt):
+            return replace(asked, tools=listing[0], seconds=listing[1], connected=True)
+        awaited = "list its tools" if attempt.connected else "answer"
+        timed_out = Failure(f"did not {awaited} within {timeout:g} s", "check that it is running, or raise --timeout")
+        failed.append(
+            replace(asked, failure=attempt.failure or attempt.probable_error or timed_out, connected=attempt.connected)
+        )
+        if not attempt.worth_retrying or anyio.current_time() >= deadline:
             break
-    return max(failed, key=lambda answer: answer.greeted)
+    return max(failed, key=lambda answer: answer.connected)
 
 
-async def _attempt(server: MCPServer, mode: str, line: Line) -> tuple[tuple[Json, ...], float] | None:
-    """The tools and the seconds that they took. Without them, `line` says why."""
+async def _list_tools(server: MCPServer, mode: str, attempt: Attempt) -> tuple[tuple[Json, ...], float] | None:
+    """Connect and list. Returns the tools and the latency in seconds, or None with the cause in `attempt`."""
     listing, revision = None, None
     pages: list[dict[str, Json]] = []
 
     async def keep_page(message: Any, call_next: Callable[[Any], Awaitable[dict[str, Any]]]) -> dict[str, Any]:
-        """The SDK would drop the fields that it does not know, and refuse a whole page for one invalid tool."""
+        """Capture raw pages: the SDK would drop unknown fields, and refuse a page for one invalid tool."""
         result = await call_next(message)
         if message.method != "tools/list":
             return result
         pages.append(result)
         return dict(_EMPTY_PAGE)
 
-    transport = (stdio_transport if server.transport == "stdio" else web_transport)(server, line)
-    with line.scope:
+    transport = (stdio_transport if server.transport == "stdio" else web_transport)(server, attempt)
+    with attempt.scope:
         try:
             async with Client(
                 transport, mode=mode, cache=None, client_info=_IDENTITY, middleware=[keep_page]
             ) as client:
-                line.greeted, revision = True, client.protocol_version
+                attempt.connected, revision = True, client.protocol_version
                 # Starting a program says more about this machine than about the server.
-                started = anyio.current_time() if server.transport == "stdio" else line.started
+                started = anyio.current_time() if server.transport == "stdio" else attempt.started
                 tools = await _every_page(client, pages)
                 seconds = anyio.current_time() - started
-                listing = tuple(map(line.mask.in_tools, tools)), seconds
+                listing = tuple(map(attempt.mask.in_tools, tools)), seconds
         except Exception as error:
-            _explain(error, line)
-    if line.greeted:
+            _record_failure(error, attempt)
+    if attempt.connected:
         # A server that also knows the current revision may have tools that the last handshake cannot express.
-        line.worth_retrying &= mode == "legacy" and revision == LATEST_HANDSHAKE_VERSION
+        attempt.worth_retrying &= mode == "legacy" and revision == LATEST_HANDSHAKE_VERSION
     return listing
 
 
@@ -105,24 +107,24 @@ async def _every_page(client: Client, pages: list[dict[str, Json]]) -> list[Json
     raise Failure(f"has more than the limit of {MAX_PAGES:,} pages of tools", _FIX_THE_SERVER)
 
 
-def _explain(error: BaseException, line: Line) -> None:
+def _record_failure(error: BaseException, attempt: Attempt) -> None:
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
-    if line.failure:
+    if attempt.failure:
         return
     if isinstance(error, Failure):
-        line.failure = error
-    elif line.probable_error:
-        line.failure = line.probable_error
+        attempt.failure = error
+    elif attempt.probable_error:
+        attempt.failure = attempt.probable_error
     elif isinstance(error, ConnectionClosedError):
-        line.failure = Failure("closed the connection before it listed its tools", "look at the server's log")
-        line.worth_retrying = True
+        attempt.failure = Failure("closed the connection before it listed its tools", "look at the server's log")
+        attempt.worth_retrying = True
     elif isinstance(error, MCPError) and error.code != PARSE_ERROR:
-        request = "tools/list" if line.greeted else "the handshake"
-        message = f"answered {request} with error {error.code}: {line.mask.quote(error.message)}"
-        line.failure = Failure(message, "look at the server's log")
-        line.worth_retrying = True
+        request = "tools/list" if attempt.connected else "the handshake"
+        message = f"answered {request} with error {error.code}: {attempt.mask.quote(error.message)}"
+        attempt.failure = Failure(message, "look at the server's log")
+        attempt.worth_retrying = True
     else:
-        # These errors quote what they could not read, cut short where no mask would know it.
+        # The SDK's message is not used: it quotes truncated input, in which a secret could not be masked.
         hint = "check that it is an MCP server, and its `transport`"
-        line.failure = Failure("answered with something that is not MCP, or no revision that the SDK knows", hint)
+        attempt.failure = Failure("answered with something that is not MCP, or no revision that the SDK knows", hint)
