@@ -1,4 +1,4 @@
-"""Putting an artifact in its folder: whole or not at all, and never over anything that is someone else's."""
+"""Replace the output folder with an artifact, atomically, and never delete a file that a build did not write."""
 
 import hashlib
 import os
@@ -12,24 +12,24 @@ from toolcrib.publish.encoding import File
 
 SUMS = "SHA256SUMS"
 # Other projects' releases have a SHA256SUMS too. Only ours lists these.
-_SIGNATURE = frozenset({"catalog.json", "mcp_tool.model.json"})
+_MARKER_FILES = frozenset({"catalog.json", "mcp_tool.model.json"})
 # A file manager leaves these in any folder that it shows.
-_LITTER = frozenset({".DS_Store", "Thumbs.db"})
-_ELSEWHERE = "give --out a new or empty folder"
+_IGNORED_FILES = frozenset({".DS_Store", "Thumbs.db"})
+_USE_EMPTY_FOLDER = "give --out a new or empty folder"
 _BUFFER_BYTES = 2**17  # files come in many small pieces, and most then take one write
 
 
 def check_place(out: Path, registry: Path) -> None:
-    """Refuse a folder that could never take an artifact, whatever it holds."""
+    """Raise if `out` cannot be an output folder because of where it is, whatever it holds."""
     target = Path(os.path.realpath(out))
     if _is_within(registry, target):
-        raise ToolcribError(f"{out} holds the registry, and a build replaces its whole folder", _ELSEWHERE)
+        raise ToolcribError(f"{out} holds the registry, and a build replaces its whole folder", _USE_EMPTY_FOLDER)
     # Not the whole of the registry's folder, which may be the repository's root.
     for name in ("teams", "servers", "bindings"):
         if _is_within(target, registry / name) or target.is_relative_to(registry / name):
             raise ToolcribError(f"{out} is among the registry's {name}", "give --out a folder outside them")
     if os.path.lexists(target) and not target.is_dir():
-        raise ToolcribError(f"{out} is not a folder", _ELSEWHERE)
+        raise ToolcribError(f"{out} is not a folder", _USE_EMPTY_FOLDER)
     inner = f"give --out a folder inside it, such as {out / 'dist'}"
     if _is_within(Path.cwd(), target):
         raise ToolcribError(f"{out} holds the working directory, and a build replaces its whole folder", inner)
@@ -42,10 +42,10 @@ def write_artifact(out: Path, files: Iterable[File]) -> int:
     try:
         with replacing_folder(out) as folder:
             # Under the lock, so that no other build is seen halfway; and again, since writing takes a while.
-            _require_ours(out)
+            _require_only_artifact(out)
             sums = dict(_write_each(folder, files))
             (folder / SUMS).write_bytes("".join(f"{sums[path]}  {path}\n" for path in sorted(sums)).encode())
-            _require_ours(out)
+            _require_only_artifact(out)
     except OSError as error:
         hint = "put that right and build again; what was there is unchanged"
         raise ToolcribError(f"cannot write {out}: {error.strerror}", hint) from error
@@ -67,24 +67,24 @@ def _write_each(folder: Path, files: Iterable[File]) -> Iterator[tuple[str, str]
 
 
 def _is_within(inner: Path, outer: Path) -> bool:
-    """By identity, not by name: a file system may ignore letter case."""
+    """Whether `inner` is `outer` or inside it. Compares files, not names, as a file system may ignore case."""
     return outer.exists() and any(place.exists() and place.samefile(outer) for place in (inner, *inner.parents))
 
 
-def _require_ours(out: Path) -> None:
+def _require_only_artifact(out: Path) -> None:
     folder = out.resolve()
     if not folder.exists():
         return
     ours = _listed_files(folder)
-    if not ours >= _SIGNATURE:
-        if names := sorted(_strangers(folder, "", set(), set())):
-            message = f"{out} is not an artifact of toolcrib's, and a build would delete what it holds"
-            raise ToolcribError(f"{message}: {listed(names)}", _ELSEWHERE)
+    if not ours >= _MARKER_FILES:
+        if names := sorted(_unlisted_paths(folder, "", set(), set())):
+            message = f"{out} is not a toolcrib artifact, and a build would delete what it holds"
+            raise ToolcribError(f"{message}: {listed(names)}", _USE_EMPTY_FOLDER)
         return
     folders = {path[:end] for path in ours for end, character in enumerate(path) if character == "/"}
-    if names := sorted(_strangers(folder, "", ours | {SUMS}, folders)):
+    if names := sorted(_unlisted_paths(folder, "", ours | {SUMS}, folders)):
         message = f"a build would delete what was added to {out}"
-        raise ToolcribError(f"{message}: {listed(names)}", f"move that out of {out}, or {_ELSEWHERE}")
+        raise ToolcribError(f"{message}: {listed(names)}", f"move that out of {out}, or {_USE_EMPTY_FOLDER}")
 
 
 def _listed_files(folder: Path) -> set[str]:
@@ -93,14 +93,14 @@ def _listed_files(folder: Path) -> set[str]:
     return {line.partition("  ")[2] for line in (folder / SUMS).read_text("utf-8", "replace").splitlines()}
 
 
-def _strangers(root: Path, prefix: str, files: set[str], folders: set[str]) -> Iterator[str]:
+def _unlisted_paths(root: Path, prefix: str, files: set[str], folders: set[str]) -> Iterator[str]:
     with os.scandir(root / prefix) as entries:
         for entry in entries:
             path = prefix + entry.name
             if not entry.is_dir(follow_symlinks=False):
-                if not entry.is_file(follow_symlinks=False) or (path not in files and entry.name not in _LITTER):
+                if not entry.is_file(follow_symlinks=False) or (path not in files and entry.name not in _IGNORED_FILES):
                     yield path
             elif path in folders:
-                yield from _strangers(root, f"{path}/", files, folders)
+                yield from _unlisted_paths(root, f"{path}/", files, folders)
             else:
                 yield f"{path}/"

@@ -18,13 +18,13 @@ _LONGEST_TEXT = 100
 
 
 def organisation_files(catalog: Catalog) -> Iterator[File]:
-    allowed = {canonical(entry): entry for entry in map(_allowance, _in_service(catalog)) if entry}
+    allowed = {canonical(entry): entry for entry in map(_allow_list_entry, _in_service(catalog)) if entry}
     yield "managed-settings.json", [indented({"allowedMcpServers": list(allowed.values())})]
     if catalog.namespace is None:
         return
     entries = []
     for server in _remote(catalog):
-        if _obstacle(catalog.namespace, server) is None:
+        if _why_unsupported(catalog.namespace, server) is None:
             document = _server_json(catalog.namespace, server)
             entries.append({"server": document, "_meta": _registry_meta(server)})
             yield f"mcp-registry/servers/{server.server_id}/server.json", [indented(document)]
@@ -34,8 +34,8 @@ def organisation_files(catalog: Catalog) -> Iterator[File]:
 def export_omissions(catalog: Catalog) -> Iterator[str]:
     """A sentence for each remote server that the official registry's format cannot describe."""
     for server in _remote(catalog):
-        if catalog.namespace and (obstacle := _obstacle(catalog.namespace, server)):
-            yield f"{server.server_id} is left out of mcp-registry/: {obstacle}."
+        if catalog.namespace and (reason := _why_unsupported(catalog.namespace, server)):
+            yield f"{server.server_id} is left out of mcp-registry/: {reason}."
 
 
 def _in_service(catalog: Catalog) -> list[MCPServer]:
@@ -46,14 +46,14 @@ def _remote(catalog: Catalog) -> list[MCPServer]:
     return [server for server in _in_service(catalog) if server.transport != "stdio"]
 
 
-def _allowance(server: MCPServer) -> JsonObject | None:
-    """References stay as they are. A wildcard in their place could let in any host."""
+def _allow_list_entry(server: MCPServer) -> JsonObject | None:
+    """The server's entry in the allow list. `${NAME}` stays as it is: a wildcard could let in any host."""
     if server.transport != "stdio":
         return {"serverUrl": server.url}
     return {"serverCommand": [server.command, *server.args]} if server.command else None
 
 
-def _obstacle(namespace: str, server: MCPServer) -> str | None:
+def _why_unsupported(namespace: str, server: MCPServer) -> str | None:
     if len(f"{namespace}/{server.server_id}") > _LONGEST_NAME:
         return f"with the namespace, its name is over {_LONGEST_NAME} characters"
     return "its URL starts with a variable, not with https://" if REFERENCE.match(server.url) else None

@@ -34,5 +34,5 @@ def _index_entry(catalog: Catalog, tool: Tool) -> Json:
 
 
 def _script(name: str, value: Json) -> list[str]:
-    """A page opened from `file://` may load a script, but may not fetch JSON."""
+    """JSON as a script that defines `name`: a page opened from `file://` may load a script, but not fetch JSON."""
     return [f"const {name} = ", one_line(value), ";\n"]

@@ -15,20 +15,20 @@ _CODE_SPAN = re.compile(r"(?<!`)`([^`\n]+)`(?!`)")
 
 
 def contact_link(contact: str) -> str | None:
-    """The only link that a registry can put on a page: a web or an email address, and nothing else."""
+    """A link for a contact that is a web or email address. No other registry text becomes a link."""
     if email := _EMAIL_ADDRESS.fullmatch(contact):
         return f"mailto:{email[1]}"
     return contact if _WEB_ADDRESS.fullmatch(contact) and contact.isprintable() else None
 
 
 def prose(text: str) -> str:
-    """Backticks mark code. No other Markdown is read, so a description cannot hide anything or link anywhere."""
+    """Render backticks as code. No other Markdown is read, so a description cannot hide text or add links."""
     text = text.strip()
     return Markup(_CODE_SPAN.sub(r"<code>\1</code>", str(escape(text)))) if "`" in text else text
 
 
 def tag_key(tag: str) -> str:
-    """The same in the search index as in a page, where hidden characters are spelt out."""
+    """Normalize a tag, so that it is the same in the search index as on a page, which escapes hidden characters."""
     return printable(tag.casefold())
 
 
@@ -37,7 +37,7 @@ def sentence(text: str) -> str:
 
 
 def pretty(value: Json) -> str:
-    """`json.dumps` indents in pure Python, which would double the time that a page takes."""
+    """Indented JSON. `json.dumps` indents in pure Python, which would double the time that a page takes."""
     return to_json(value, indent=2).decode()
 
 
