@@ -1,14 +1,13 @@
-"""What becomes of the teams that a new current version would take across a break: pinned, or moved."""
+"""Pinning or moving the teams that a new current version would take across a break."""
 
 from collections.abc import Iterator
 from typing import Literal
 
 from toolcrib.authoring.access import update_rows
 from toolcrib.authoring.draft import Draft
-from toolcrib.basics import semver
 from toolcrib.basics.text import listed
 from toolcrib.changes.delta import Delta
-from toolcrib.changes.moves import crossing, moves
+from toolcrib.changes.moves import moves, step_from_base
 from toolcrib.model.resolution import ToolAccess
 
 Way = Literal["pin", "move"]
@@ -21,7 +20,7 @@ def settle_teams(draft: Draft, way: Way) -> None:
     targets: dict[str, dict[str, str]] = {}  # by tool and team, the version that it is to get
     for move in moves(delta, strict):
         pins_to_nothing = way == "pin" and move.old in move.now.yanked
-        if move.crossing.breaks and move.excuse != "emergency" and not pins_to_nothing:
+        if move.step.breaks and move.excuse != "emergency" and not pins_to_nothing:
             version = move.old if way == "pin" else move.new
             targets.setdefault(move.now.tool_id, {}).update(dict.fromkeys(move.teams, version))
     for before, now in delta.changed_access:
@@ -39,20 +38,20 @@ def settle_teams(draft: Draft, way: Way) -> None:
 
 
 def _left_behind(delta: Delta, before: ToolAccess, now: ToolAccess, strict: bool) -> Iterator[str]:
-    """Teams that were in step with the server, and whose ranges would hold them to what it no longer offers.
+    """Teams that were up to date with the server, and whose ranges would hold them to what it no longer offers.
 
     One that was already held to an older schema is in a migration window of its own, and is left in it.
     """
 
-    def is_apart(version: str, current: str) -> bool:
-        found = crossing(delta, (now.tool_id, version), (now.tool_id, current), strict)
-        return semver.step(version, current) == "major" or bool(found and found.breaks)
+    def needs_migration(version: str, current: str) -> bool:
+        step = step_from_base(delta, (now.tool_id, version), (now.tool_id, current), strict)
+        return step is not None and step.needs_migration
 
-    in_step = before.version_in(None) or before.current_version
+    was_current = before.version_in(None) or before.current_version
     for team in now.teams("invoke"):
         had = before.version_known_to(team)
         held = now.version_for(team) != now.current_version
-        if held and not is_apart(had, in_step) and is_apart(had, now.current_version):
+        if held and not needs_migration(had, was_current) and needs_migration(had, now.current_version):
             yield team
 
 

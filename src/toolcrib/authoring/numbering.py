@@ -3,35 +3,38 @@
 from typing import NamedTuple
 
 from toolcrib.basics import semver
-from toolcrib.changes.verdicts import Judgement, Schemas, judge
+from toolcrib.changes.steps import Step
+from toolcrib.changes.verdicts import Schemas, judge
 from toolcrib.model.snapshot import Snapshot
 
 FIRST_VERSION = "1.0.0"
 
 
 class Numbered(NamedTuple):
-    number: str
+    step: Step  # to the new number, from the version whose callers decide it
     bump: semver.Bump
-    against: str  # the version whose callers decide the number
-    judgement: Judgement
-    declares_break: bool
+
+    @property
+    def number(self) -> str:
+        return self.step.new
 
     @property
     def why(self) -> str:
-        causes = self.judgement.causes
-        if self.declares_break and self.judgement.verdict == "compatible":
-            return f"it declares a break of {self.against}"
-        if self.judgement.identical:
-            return f"it has the schemas of {self.against}"
+        against, judgement = self.step.old, self.step.judgement
+        causes = judgement.causes
+        if self.step.declared_by and judgement.verdict == "compatible":
+            return f"it declares a break of {against}"
+        if judgement.identical:
+            return f"it has the schemas of {against}"
         if not causes:
-            return f"only the wording of {self.against} changes"
+            return f"only the wording of {against} changes"
         verb = {"breaking": "breaks", "undecided": "cannot be proved safe for", "compatible": "adds to"}
         more = f" (and {len(causes) - 1} more)" if len(causes) > 1 else ""
-        return f"it {verb[self.judgement.verdict]} {self.against}: {causes[0].message}{more}"
+        return f"it {verb[judgement.verdict]} {against}: {causes[0].message}{more}"
 
 
 def next_version(snapshot: Snapshot, tool_id: str, schemas: Schemas, declares_break: bool = False) -> Numbered:
-    """Above the highest version, whichever is current."""
+    """The smallest adequate number above the highest version, whichever is current."""
     versions, strict = snapshot.versions[tool_id], snapshot.settings.data.policy.strict
     highest = list(versions)[-1]
     releases = [number for number in versions if semver.is_release(number)]
@@ -41,15 +44,16 @@ def next_version(snapshot: Snapshot, tool_id: str, schemas: Schemas, declares_br
     judgement = judge(versions[predecessor].data, schemas, strict)
 
     # The teams of a yanked predecessor have fallen back, and their ranges will take them to the new version.
-    standing = [number for number in releases if number not in snapshot.yanked(tool_id)]
-    if judgement.verdict == "compatible" and standing and semver.step(standing[-1], predecessor) != "major":
-        theirs = judge(versions[standing[-1]].data, schemas, strict)
+    unyanked = [number for number in releases if number not in snapshot.yanked(tool_id)]
+    if judgement.verdict == "compatible" and unyanked and semver.step(unyanked[-1], predecessor) != "major":
+        theirs = judge(versions[unyanked[-1]].data, schemas, strict)
         if theirs.verdict != "compatible":
-            against, judgement = standing[-1], theirs
+            against, judgement = unyanked[-1], theirs
 
     bump = "major" if declares_break else judgement.needs
     adequate = semver.bumped(predecessor, bump) if releases else lowest_free
-    return Numbered(max(adequate, lowest_free, key=semver.precedence), bump, against, judgement, declares_break)
+    number = max(adequate, lowest_free, key=semver.precedence)
+    return Numbered(Step(against, number, judgement, number if declares_break else None), bump)
 
 
 def chosen_version(snapshot: Snapshot, tool_id: str, schemas: Schemas, number: str, declares_break: bool) -> Numbered:
@@ -57,4 +61,5 @@ def chosen_version(snapshot: Snapshot, tool_id: str, schemas: Schemas, number: s
     versions = snapshot.versions[tool_id]
     against = semver.predecessors([*versions, number])[number] or next(iter(versions))
     judgement = judge(versions[against].data, schemas, snapshot.settings.data.policy.strict)
-    return Numbered(number, semver.step(against, number), against, judgement, declares_break)
+    step = Step(against, number, judgement, number if declares_break else None)
+    return Numbered(step, step.size)

@@ -30,7 +30,7 @@ def write_version(
 
 
 def announce_version(draft: Draft, tool_id: str, numbered: Numbered) -> None:
-    subject, causes = version_id(tool_id, numbered.number), numbered.judgement.causes
+    subject, causes = version_id(tool_id, numbered.number), numbered.step.judgement.causes
     example = causes[0].example if causes else None
     draft.did(
         "version-added",
@@ -38,8 +38,8 @@ def announce_version(draft: Draft, tool_id: str, numbered: Numbered) -> None:
         f"Added {subject}: {numbered.why}",
         version=numbered.number,
         bump=numbered.bump,
-        against=numbered.against,
-        verdict=numbered.judgement.verdict,
+        against=numbered.step.old,
+        verdict=numbered.step.judgement.verdict,
         **({"example": example.value} if example else {}),
     )
 

@@ -1,15 +1,16 @@
-"""A consistent snapshot to its catalog."""
+"""Compiling a consistent snapshot into a catalog."""
 
 import hashlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
 
 from pydantic import BaseModel
 
 from toolcrib.basics import semver
 from toolcrib.basics.json_values import canonical
-from toolcrib.changes.verdicts import judge
-from toolcrib.model.catalog import Catalog
-from toolcrib.model.entities import Binding, MCPServer, Team, TeamAccess, Tool, ToolVersion
+from toolcrib.changes.steps import Steps
+from toolcrib.model.catalog import Catalog, Inventory
+from toolcrib.model.entities import Binding, MCPServer, Team, TeamAccess, Tool, ToolVersion, VersionInfo
 from toolcrib.model.fields import JsonObject
 from toolcrib.model.file_models import FORMAT, FileModel, ServerFile
 from toolcrib.model.layout import access_id, server_of, version_id
@@ -17,34 +18,30 @@ from toolcrib.model.snapshot import Snapshot
 
 
 def to_catalog(snapshot: Snapshot) -> Catalog:
-    return with_digest(to_undigested(snapshot))
+    fields = catalog_fields(snapshot, Steps.of_snapshot(snapshot))
+    return Catalog(digest=digest_of(fields, _canonical_entity), **fields)
 
 
-def to_undigested(snapshot: Snapshot) -> Catalog:
-    """For a build, which encodes each entity once for both the digest and the files."""
-    return _compile(snapshot, judged=True)
+def to_inventory(snapshot: Snapshot) -> Inventory:
+    """Compile without comparing versions or computing a digest, which a query does not need."""
+    return Inventory(digest=None, **catalog_fields(snapshot, None))
 
 
-def to_draft(snapshot: Snapshot) -> Catalog:
-    """For queries, never to be published: it has no digest, and no version is proved `backward_compatible`."""
-    return _compile(snapshot, judged=False)
-
-
-def _compile(snapshot: Snapshot, judged: bool) -> Catalog:
+def catalog_fields(snapshot: Snapshot, steps: Steps | None) -> dict[str, Any]:
+    """Every field of a catalog but its digest. Without `steps`, its versions are only `VersionInfo`."""
     settings = snapshot.settings.data
     # By version_id, in which `a/b-c@` comes before `a/b@`.
     in_version_order = sorted(snapshot.tools, key=lambda tool_id: version_id(tool_id, ""))
     grants = [grant for tool_id in snapshot.tools for grant in _access(snapshot, tool_id)]
-    return Catalog(
+    return dict(
         format=FORMAT,
         name=settings.name,
-        digest="",
         namespace=settings.namespace,
         strict=settings.policy.strict,
         teams=tuple(Team(team_id=team_id, **_fields(team.data)) for team_id, team in snapshot.teams.items()),
         servers=tuple(to_server(server_id, server.data) for server_id, server in snapshot.servers.items()),
         tools=tuple(_tool(snapshot, tool_id) for tool_id in snapshot.tools),
-        versions=tuple(version for tool_id in in_version_order for version in _versions(snapshot, tool_id, judged)),
+        versions=tuple(version for tool_id in in_version_order for version in _versions(snapshot, tool_id, steps)),
         access=tuple(sorted(grants, key=lambda grant: grant.access_id)),
         bindings=tuple(
             Binding(binding_id=binding_id, **_fields(binding.data)) for binding_id, binding in snapshot.bindings.items()
@@ -53,18 +50,14 @@ def _compile(snapshot: Snapshot, judged: bool) -> Catalog:
     )
 
 
-def canonical_entity(entity: BaseModel) -> str:
+def _canonical_entity(entity: BaseModel) -> str:
     return canonical(entity.model_dump(mode="json"))
 
 
-def with_digest(catalog: Catalog, encode: Callable[[BaseModel], str] = canonical_entity) -> Catalog:
-    """The digest is the SHA-256 of the catalog's canonical JSON, less the `digest` key itself.
-
-    `encode` lets whoever makes many catalogs of the same entities remember their canonical text.
-    """
+def digest_of(fields: Mapping[str, Any], encode: Callable[[Any], str]) -> str:
+    """The SHA-256 of the canonical JSON of a catalog's other fields. `encode` gives that of one entity."""
     digest = hashlib.sha256()
-    fields = sorted((key, value) for key, value in catalog if key != "digest")
-    for index, (key, value) in enumerate(fields):
+    for index, (key, value) in enumerate(sorted(fields.items())):
         digest.update(f"{',' if index else '{'}{canonical(key)}:".encode())
         if isinstance(value, tuple):
             # Entity by entity, so that a large catalog is never in memory twice.
@@ -75,16 +68,16 @@ def with_digest(catalog: Catalog, encode: Callable[[BaseModel], str] = canonical
         else:
             digest.update(canonical(value).encode())
     digest.update(b"}")
-    return catalog.model_copy(update={"digest": f"sha256:{digest.hexdigest()}"})
+    return f"sha256:{digest.hexdigest()}"
 
 
 def to_server(server_id: str, server: ServerFile) -> MCPServer:
     return MCPServer(server_id=server_id, url=server.url or f"stdio://{server_id}", **_fields(server, "url"))
 
 
-def _fields(shape: FileModel, *left_out: str) -> JsonObject:
-    fields = {field.alias or name: getattr(shape, name) for name, field in type(shape).model_fields.items()}
-    return {key: value for key, value in fields.items() if key not in left_out} | shape.extensions
+def _fields(model: FileModel, *left_out: str) -> JsonObject:
+    fields = {field.alias or name: getattr(model, name) for name, field in type(model).model_fields.items()}
+    return {key: value for key, value in fields.items() if key not in left_out} | model.extensions
 
 
 def _tool(snapshot: Snapshot, tool_id: str) -> Tool:
@@ -92,24 +85,21 @@ def _tool(snapshot: Snapshot, tool_id: str) -> Tool:
     return Tool(tool_id=tool_id, server_id=server_of(tool_id), name=snapshot.name_of(tool_id), **fields)
 
 
-def _versions(snapshot: Snapshot, tool_id: str, judged: bool) -> Iterator[ToolVersion]:
+def _versions(snapshot: Snapshot, tool_id: str, steps: Steps | None) -> Iterator[VersionInfo]:
     versions = snapshot.versions[tool_id]
     statuses = snapshot.tools[tool_id].data.version_status
-    strict = snapshot.settings.data.policy.strict
+    entity: type[VersionInfo] = ToolVersion if steps else VersionInfo
     for number, predecessor in semver.predecessors(versions).items():
         version, status = versions[number].data, statuses.get(number)
-        declared_breaking = version.backward_compatible is False
-        compatible = predecessor is None or (
-            judged
-            and not declared_breaking
-            and judge(versions[predecessor].data, version, strict).verdict == "compatible"
-        )
-        yield ToolVersion(
+        compatible = None
+        if steps:
+            compatible = predecessor is None or not steps.between(tool_id, predecessor, number).breaks
+        yield entity(
             version_id=version_id(tool_id, number),
             tool_id=tool_id,
             semver=number,
             backward_compatible=compatible,
-            declared_breaking=declared_breaking,
+            declared_breaking=version.backward_compatible is False,
             status=status.status if status else "active",
             status_reason=status.reason if status else None,
             sunset=status.sunset if status else None,

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from toolcrib.changes.steps import Steps
 from toolcrib.changes.verdicts import same_schemas
 from toolcrib.model.file_models import FileModel, VersionFile
 from toolcrib.model.layout import folder_of, server_of
@@ -16,6 +17,14 @@ from toolcrib.model.snapshot import Entry, Snapshot
 class Delta:
     base: Snapshot
     head: Snapshot
+
+    def steps(self, strict: bool) -> Steps:
+        """The steps between the head's versions, which the rules and the summary share."""
+        return self._steps[strict]
+
+    @cached_property
+    def _steps(self) -> Mapping[bool, Steps]:
+        return {strict: Steps.of_snapshot(self.head, strict) for strict in (False, True)}
 
     @cached_property
     def renamed_servers(self) -> Mapping[str, str]:
@@ -38,7 +47,7 @@ class Delta:
     def _versions_moved(self, old_id: str, new_id: str) -> list[str]:
         before, now = self.base.versions[old_id], self.head.versions.get(new_id, {})
         moved = [number for number in now if number in before and same_schemas(before[number].data, now[number].data)]
-        # A retired tool may go, so a likeness to part of it is only a likeness.
+        # A retired tool may be deleted, so it counts as moved only if all its versions are found again.
         return [] if self.base.is_retired(old_id) and len(moved) < len(before) else moved
 
     @cached_property
@@ -88,23 +97,25 @@ class Delta:
 
     @cached_property
     def changed_access(self) -> Sequence[tuple[ToolAccess, ToolAccess | None]]:
-        """Each tool of the base whose offer differs now. None: the tool is gone."""
+        """Each tool of the base whose grants, versions or status differ now. None: the tool is gone."""
         changed: list[tuple[ToolAccess, ToolAccess | None]] = []
         for tool_id, before in self.base.tool_access.items():
             now = self.tool_now(tool_id)
             if now not in self.head.tools:
                 changed.append((before, None))
-            elif now in self.head.tool_access and (self.head.tool_access[now] != before or self._reissued(now)):
+            elif now in self.head.tool_access and (
+                self.head.tool_access[now] != before or self._has_changed_versions(now)
+            ):
                 changed.append((before, self.head.tool_access[now]))
         return changed
 
-    def _reissued(self, tool_id: str) -> bool:
+    def _has_changed_versions(self, tool_id: str) -> bool:
         before = self.versions_before(tool_id)
         return not all(v.says_the_same(before.get(number)) for number, v in self.head.versions[tool_id].items())
 
     @cached_property
     def _base_entries(self) -> Mapping[tuple[str, str], Entry[FileModel]]:
-        """By the place that each has now."""
+        """The base's files, by the kind and id that each has after renames."""
         if not self.renamed_servers and not self.renamed_teams:
             return {entry.place: entry for entry in self.base.entries()}
         found: dict[tuple[str, str], Entry[FileModel]] = {}

@@ -12,7 +12,7 @@ from toolcrib.model.file_models import FileModel, ToolFile, VersionFile
 from toolcrib.model.layout import Kind
 from toolcrib.model.snapshot import Entry
 
-# The keys that no finding and no other part of a review speaks for.
+# The keys whose edits no finding and no other section of the summary reports.
 _SETTINGS: dict[Kind, tuple[str, ...]] = {
     "registry": ("name", "namespace", "maintainers"),
     "team": ("name", "contact", "codeowners"),
@@ -57,7 +57,7 @@ def _settings(entry: Entry[FileModel] | None) -> dict[str, str]:
 
 
 def text_edits(delta: Delta) -> Iterator[TextEdit]:
-    """Models read all of this, so none of it changes unseen."""
+    """Edits to descriptions, titles and hints. Models read these, so a reviewer must see each one."""
     for server_id, server in delta.base.servers.items():
         now = delta.head.servers.get(delta.server_now(server_id))
         if now and now.is_valid() and server.is_valid():

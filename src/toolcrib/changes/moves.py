@@ -6,23 +6,12 @@ from typing import Literal
 
 from toolcrib.basics import semver
 from toolcrib.changes.delta import Delta
-from toolcrib.changes.verdicts import Judgement, declared_break, judge
+from toolcrib.changes.steps import Step
+from toolcrib.changes.verdicts import declared_break, judge, same_schemas
 from toolcrib.model.resolution import ToolAccess
 
 # Why a team may cross a break without stopping the change. "unannounced" is no excuse.
 Excuse = Literal["unannounced", "emergency", "not-served", "had-none", "range-edited", "owner"]
-
-
-@dataclass(frozen=True, slots=True)
-class Crossing:
-    """Going from a version at the base to one now."""
-
-    judgement: Judgement
-    declared_by: str | None  # the version whose author declared a break on the way
-
-    @property
-    def breaks(self) -> bool:
-        return self.judgement.verdict != "compatible" or self.declared_by is not None
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,11 +22,11 @@ class Move:
     new: str
     teams: tuple[str, ...]  # by their ids now
     excuse: Excuse
-    crossing: Crossing
+    step: Step
 
 
 def moves(delta: Delta, strict: bool) -> Iterator[Move]:
-    """For teams that may invoke the tool both before and after."""
+    """The moves of the teams that may invoke a tool both before and after the change."""
     for before, now in delta.changed_access:
         if now is None:
             continue
@@ -49,19 +38,22 @@ def moves(delta: Delta, strict: bool) -> Iterator[Move]:
                 excuse = _excuse(delta, before, now, team_before, old)
                 groups.setdefault((old, new, excuse), []).append(team)
         for (old, new, excuse), teams in groups.items():
-            found = crossing(delta, (before.tool_id, old), (now.tool_id, new), strict)
-            if found and (old != new or not found.judgement.identical):
-                yield Move(before, now, old, new, tuple(teams), excuse, found)
+            step = step_from_base(delta, (before.tool_id, old), (now.tool_id, new), strict)
+            if step and (old != new or not step.judgement.identical):
+                yield Move(before, now, old, new, tuple(teams), excuse, step)
 
 
-def crossing(delta: Delta, old: tuple[str, str], new: tuple[str, str], strict: bool) -> Crossing | None:
-    """Each is a tool_id and a version number. None where a fault leaves either schema in doubt."""
+def step_from_base(delta: Delta, old: tuple[str, str], new: tuple[str, str], strict: bool) -> Step | None:
+    """The step from a (tool_id, number) at the base to one at the head. None if either schema has an error."""
     was, is_now = delta.base.versions[old[0]][old[1]], delta.head.versions[new[0]][new[1]]
     if not (was.is_valid("input_schema", "output_schema") and is_now.is_valid("input_schema", "output_schema")):
         return None
     same_tool = delta.tool_now(old[0]) == new[0]
+    kept = delta.head.versions[new[0]].get(old[1]) if same_tool else None
+    if kept and same_schemas(kept.data, was.data):
+        return delta.steps(strict).between(new[0], old[1], new[1])
     declared_by = declared_break(delta.head.declarations(new[0]), old[1], new[1]) if same_tool else None
-    return Crossing(judge(was.data, is_now.data, strict), declared_by)
+    return Step(old[1], new[1], judge(was.data, is_now.data, strict), declared_by)
 
 
 def _excuse(delta: Delta, before: ToolAccess, now: ToolAccess, team_before: str, old: str) -> Excuse:

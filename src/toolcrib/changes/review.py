@@ -1,4 +1,4 @@
-"""What a change does, in the terms that a reviewer asks in."""
+"""What a change does, for its reviewer: new versions, and the access that teams and bindings gain or lose."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from toolcrib.basics import semver
 from toolcrib.changes.delta import Delta
-from toolcrib.changes.verdicts import Judgement, judge
+from toolcrib.changes.steps import Step, StepKind
 from toolcrib.model.bindings import records_of
 from toolcrib.model.fields import PermissionLevel
 from toolcrib.model.resolution import ToolAccess
@@ -18,12 +18,16 @@ class NewVersion:
     tool_id: str
     number: str
     predecessor: str | None
-    judgement: Judgement | None  # None without a predecessor, or while a fault leaves it in doubt
+    step: Step | None  # None without a predecessor, or if either schema has an error
     declared_breaking: bool
 
     @property
     def breaks(self) -> bool:
-        return self.declared_breaking or (self.judgement is not None and self.judgement.verdict != "compatible")
+        return self.step.breaks if self.step else self.declared_breaking
+
+    @property
+    def kind(self) -> StepKind:
+        return self.step.kind if self.step else "declared-breaking" if self.declared_breaking else "not-compared"
 
 
 class AccessChange(NamedTuple):
@@ -50,20 +54,20 @@ def removed_tools(delta: Delta) -> list[str]:
 
 
 def new_versions(delta: Delta, strict: bool) -> Iterator[NewVersion]:
-    """All but a new tool's first."""
+    """The versions that the change adds, other than a new tool's first."""
     for tool_id, versions in delta.head.versions.items():
         before = delta.versions_before(tool_id)
         for number, lower in semver.predecessors(versions).items():
             if number in before or (lower is None and not before):
                 continue
-            version, judgement = versions[number], None
+            version, step = versions[number], None
             if lower and all(entry.is_valid("input_schema", "output_schema") for entry in (version, versions[lower])):
-                judgement = judge(versions[lower].data, version.data, strict)
-            yield NewVersion(tool_id, number, lower, judgement, version.data.backward_compatible is False)
+                step = delta.steps(strict).between(tool_id, lower, number)
+            yield NewVersion(tool_id, number, lower, step, version.data.backward_compatible is False)
 
 
 def access_changes(delta: Delta) -> dict[str, list[AccessChange]]:
-    """By team, at its id now."""
+    """The levels that change, by the team's id at the head."""
     arrived = [
         (None, delta.head.tool_access[tool_id]) for tool_id in new_tools(delta) if tool_id in delta.head.tool_access
     ]

@@ -1,15 +1,13 @@
-"""The verdict on going from one version of a tool to another, and the smallest number that announces it."""
+"""The verdict on two versions' schemas, its causes, and the smallest version bump that it needs."""
 
-import marshal
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import NamedTuple, Protocol
 
 from toolcrib.basics import semver
 from toolcrib.basics.json_values import Pointer, parse_pointer, same
 from toolcrib.basics.semver import Bump
-from toolcrib.compat.result import Change, Comparison, Side, Verdict
+from toolcrib.compat.result import Change, Side, Verdict
 from toolcrib.model.fields import JsonObject
 from toolcrib.model.findings import Example
 from toolcrib.model.snapshot import Snapshot
@@ -36,28 +34,18 @@ class Schemas(Protocol):
     def output_schema(self) -> JsonObject | None: ...
 
 
-class Question(NamedTuple):
-    # Both schemas, hashable. marshal is far quicker than JSON, and its version 2 spells equal values alike.
-    pair: bytes
-    side: Side
-    strict: bool
-
-
-ANSWERED_AHEAD: dict[Question, Comparison] = {}
-
-
 class Cause(NamedTuple):
     side: Side | None  # None: about the tool as a whole
     change: Change
 
     @property
     def blocks(self) -> bool:
-        """The gate treats what is undecided like a break."""
+        """Whether this change needs a new major version. An undecided one counts as a break."""
         return self.change.kind in ("breaking", "undecided")
 
     @property
     def pointer(self) -> Pointer:
-        """Into the new version's file."""
+        """Where the change is in the new version's file."""
         return (f"{self.side}_schema", *parse_pointer(self.change.pointer))
 
     @property
@@ -108,17 +96,14 @@ def equal_version(snapshot: Snapshot, tool_id: str, schemas: Schemas) -> str | N
 
 
 def judge(old: Schemas, new: Schemas, strict: bool, sides: tuple[Side, ...] = SIDES) -> Judgement:
-    """Both sides together. The default reading is not transitive: judge the two in question, not a chain."""
-    results = {question.side: _remembered(question) for question in questions(old, new, strict, sides)}
+    """Compare the schemas of each side. Compatibility is not transitive: judge the two in question, never a chain."""
+    from toolcrib.compat.comparison import compare
+
+    pairs = {"input": (old.input_schema, new.input_schema), "output": (old.output_schema, new.output_schema)}
+    results = {side: compare(*pairs[side], side=side, strict=strict) for side in sides if not same(*pairs[side])}
     causes = [Cause(side, change) for side, result in results.items() for change in result.changes]
     causes.sort(key=lambda cause: (not cause.change.breaking, not cause.blocks))
     return Judgement(worst(*(result.verdict for result in results.values())), tuple(causes), not results)
-
-
-def questions(old: Schemas, new: Schemas, strict: bool, sides: tuple[Side, ...] = SIDES) -> list[Question]:
-    """One for each side that differs."""
-    pairs = {"input": (old.input_schema, new.input_schema), "output": (old.output_schema, new.output_schema)}
-    return [Question(marshal.dumps(pairs[side], 2), side, strict) for side in sides if not same(*pairs[side])]
 
 
 def worst(*verdicts: Verdict) -> Verdict:
@@ -133,16 +118,3 @@ def declared_break(declarations: Mapping[str, bool], one: str, other: str) -> st
         if declared and low < rank <= high and (semver.is_release(number) or rank == high):
             return number
     return None
-
-
-def answer(question: Question) -> Comparison:
-    from toolcrib.compat.comparison import compare
-
-    old, new = marshal.loads(question.pair)
-    return compare(old, new, side=question.side, strict=question.strict)
-
-
-# A build asks about each pair three times, a whole pass apart: the cache must hold a large registry's every pair.
-@lru_cache(maxsize=131_072)
-def _remembered(question: Question) -> Comparison:
-    return ANSWERED_AHEAD.pop(question, None) or answer(question)

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Literal, TypeVar
+from typing import TYPE_CHECKING, Literal, TypeVar
 
 from toolcrib.basics import semver
 from toolcrib.basics.json_values import Json, format_pointer
 from toolcrib.basics.text import did_you_mean, shorten
-from toolcrib.model.entities import Binding, Entity, MCPServer, Team, TeamAccess, Tool, ToolVersion
+from toolcrib.model.entities import Binding, Entity, MCPServer, Team, TeamAccess, Tool, ToolVersion, VersionInfo
 from toolcrib.model.errors import ToolcribError
 from toolcrib.model.fields import LEVELS, PermissionLevel
 from toolcrib.model.layout import folder_of
@@ -29,18 +29,18 @@ def look_up(kind: str, wanted: str, known: Mapping[str, T]) -> T:
     raise UnknownIdError(f"there is no {kind} `{shorten(wanted, 300)}`", hint)
 
 
-class Catalog(Entity):
-    """Every array is sorted by id; a tool's versions are sorted by precedence."""
+class Inventory(Entity):
+    """A registry's entities, indexed by id. Queries need no more than this, and only a `Catalog` is published."""
 
     format: Literal[1]
     name: str
-    digest: str
+    digest: str | None  # None: not computed
     namespace: str | None = None
     strict: bool = False
     teams: tuple[Team, ...]
     servers: tuple[MCPServer, ...]
     tools: tuple[Tool, ...]
-    versions: tuple[ToolVersion, ...]
+    versions: tuple[VersionInfo, ...]
     access: tuple[TeamAccess, ...]
     bindings: tuple[Binding, ...] = ()
 
@@ -53,40 +53,12 @@ class Catalog(Entity):
     def tool(self, tool_id: str) -> Tool:
         return look_up("tool", tool_id, self._tools)
 
-    def version(self, version_id: str) -> ToolVersion:
+    def version(self, version_id: str) -> VersionInfo:
         return look_up("version", version_id, self._versions)
 
-    def versions_of(self, tool_id: str) -> tuple[ToolVersion, ...]:
+    def versions_of(self, tool_id: str) -> tuple[VersionInfo, ...]:
         """Lowest first."""
         return tuple(self._versions[f"{tool_id}@{number}"] for number in self._access_to(tool_id).versions)
-
-    def can(self, team: str, tool: str, level: PermissionLevel = "invoke") -> bool:
-        """Whether the team holds `level` or more on the tool. Unknown teams and tools hold nothing.
-
-        This is about permission alone: `resolve` also says whether the tool is served.
-        """
-        if level not in LEVELS:
-            raise ValueError(f"level must be one of {', '.join(LEVELS)}, not {level!r}")
-        return tool in self._tool_access and self._tool_access[tool].allows(team, level)
-
-    def resolve(self, team: str, tool: str, *, include_staging: bool = False) -> ToolVersion | None:
-        """The version that the team's calls reach; None if it may not invoke the tool or none is served."""
-        access = self._tool_access.get(tool)
-        number = access.served_version(team, include_staging) if access else None
-        return self._versions[f"{tool}@{number}"] if number else None
-
-    def validate_call(self, team: str, tool: str, arguments: Json, *, include_staging: bool = False) -> list[str]:
-        """Why the call must be refused, one sentence a reason. An empty list lets it through."""
-        from toolcrib.compat.schema.validity import value_faults
-
-        version = self.resolve(team, tool, include_staging=include_staging)
-        if version is None:
-            # One answer for every cause, so that a refusal does not reveal which tools exist.
-            return [f"{tool} is not available to {team}"]
-        return [
-            f"{format_pointer(fault.pointer)}: {fault.message}" if fault.pointer else fault.message
-            for fault in value_faults(version.input_schema, arguments)
-        ]
 
     def _access_to(self, tool_id: str) -> ToolAccess:
         return look_up("tool", tool_id, self._tool_access)
@@ -104,12 +76,12 @@ class Catalog(Entity):
         return {tool.tool_id: tool for tool in self.tools}
 
     @cached_property
-    def _versions(self) -> Mapping[str, ToolVersion]:
+    def _versions(self) -> Mapping[str, VersionInfo]:
         return {version.version_id: version for version in self.versions}
 
     @cached_property
     def _tool_access(self) -> Mapping[str, ToolAccess]:
-        versions: dict[str, list[ToolVersion]] = {tool_id: [] for tool_id in self._tools}
+        versions: dict[str, list[VersionInfo]] = {tool_id: [] for tool_id in self._tools}
         grants: dict[str, dict[str, TeamAccess]] = {tool_id: {} for tool_id in self._tools}
         for version in self.versions:
             versions[version.tool_id].append(version)
@@ -139,11 +111,51 @@ class Catalog(Entity):
         return by_team
 
 
-def tool_access_of(catalog: Catalog) -> Mapping[str, ToolAccess]:
+class Catalog(Inventory):
+    """Every array is sorted by id; a tool's versions are sorted by precedence."""
+
+    digest: str
+    versions: tuple[ToolVersion, ...]
+
+    if TYPE_CHECKING:
+
+        def version(self, version_id: str) -> ToolVersion: ...
+        def versions_of(self, tool_id: str) -> tuple[ToolVersion, ...]: ...
+
+    def can(self, team: str, tool: str, level: PermissionLevel = "invoke") -> bool:
+        """Whether the team holds `level` or more on the tool. Unknown teams and tools hold nothing.
+
+        This is about permission alone: `resolve` also says whether the tool is served.
+        """
+        if level not in LEVELS:
+            raise ValueError(f"level must be one of {', '.join(LEVELS)}, not {level!r}")
+        return tool in self._tool_access and self._tool_access[tool].allows(team, level)
+
+    def resolve(self, team: str, tool: str, *, include_staging: bool = False) -> ToolVersion | None:
+        """The version that the team's calls reach; None if it may not invoke the tool or none is served."""
+        access = self._tool_access.get(tool)
+        number = access.served_version(team, include_staging) if access else None
+        return self.version(f"{tool}@{number}") if number else None
+
+    def validate_call(self, team: str, tool: str, arguments: Json, *, include_staging: bool = False) -> list[str]:
+        """Why the call must be refused, one sentence a reason. An empty list lets it through."""
+        from toolcrib.compat.schema.validity import value_faults
+
+        version = self.resolve(team, tool, include_staging=include_staging)
+        if version is None:
+            # One answer for every cause, so that a refusal does not reveal which tools exist.
+            return [f"{tool} is not available to {team}"]
+        return [
+            f"{format_pointer(fault.pointer)}: {fault.message}" if fault.pointer else fault.message
+            for fault in value_faults(version.input_schema, arguments)
+        ]
+
+
+def tool_access_of(catalog: Inventory) -> Mapping[str, ToolAccess]:
     """By tool_id. A function, so that `ToolAccess` stays out of the public API."""
     return catalog._tool_access
 
 
-def discoverable(catalog: Catalog, team_id: str) -> Sequence[ToolAccess]:
+def discoverable(catalog: Inventory, team_id: str) -> Sequence[ToolAccess]:
     """The tools on which the team holds any level, without a pass over all the others."""
     return look_up("team", team_id, catalog._access_by_team)

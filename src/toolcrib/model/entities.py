@@ -68,15 +68,15 @@ class Tool(Entity):
     deprecated: Deprecation | None = None
 
 
-class ToolVersion(Entity):
-    """One release of a tool's schemas, frozen once published."""
+class VersionInfo(Entity):
+    """A version as queries read it, which may not have been compared with its predecessor."""
 
     version_id: str
     tool_id: str
     semver: Version
     input_schema: JsonObject
     output_schema: JsonObject | None = None
-    backward_compatible: bool
+    backward_compatible: bool | None  # None: not computed
     published_at: AwareDatetime
     declared_breaking: bool = False
     status: VersionState = "active"
@@ -84,6 +84,12 @@ class ToolVersion(Entity):
     sunset: date | None = None
     notes: str | None = None
     examples: tuple[JsonObject, ...] = ()
+
+
+class ToolVersion(VersionInfo):
+    """One release of a tool's schemas, frozen once published."""
+
+    backward_compatible: bool
 
 
 class TeamAccess(Entity):

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import chain
 
 from toolcrib.changes.delta import Delta
+from toolcrib.changes.steps import Steps
 from toolcrib.model.file_models import FileModel, Policy
 from toolcrib.model.findings import Finding, has_errors
 from toolcrib.model.snapshot import Entry, Snapshot
@@ -34,9 +35,9 @@ def validate(head: Loaded) -> Outcome:
     return finalize_findings(head, _collect(check_consistency(head.snapshot), _advice(head.snapshot)))
 
 
-def check_buildable(head: Loaded, with_advice: bool = False) -> Outcome:
+def check_buildable(head: Loaded, with_advice: bool = False, steps: Steps | None = None) -> Outcome:
     """Check that a catalog can be built. Lints and version numbers never stop that, so they are only warnings."""
-    advice = _advice(head.snapshot) if with_advice else ()
+    advice = _advice(head.snapshot, steps) if with_advice else ()
     return finalize_findings(
         head, _collect(check_consistency(head.snapshot), (replace(f, advisory=True) for f in advice))
     )
@@ -86,8 +87,8 @@ def _collect(*streams: Iterable[Finding]) -> list[Finding]:
     return found
 
 
-def _advice(snapshot: Snapshot) -> Iterator[Finding]:
-    yield from check_numbering(snapshot, snapshot.settings.data.policy.strict)
+def _advice(snapshot: Snapshot, steps: Steps | None = None) -> Iterator[Finding]:
+    yield from check_numbering(snapshot, steps or Steps.of_snapshot(snapshot))
     yield from lint(snapshot, in_use(snapshot))
 
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Mapping
 
+from toolcrib.changes.steps import Steps
 from toolcrib.health.trends import ServerHealth
 from toolcrib.model.catalog import Catalog
 from toolcrib.publish.bindings import binding_files
-from toolcrib.publish.catalog_files import Encoder, catalog_files
 from toolcrib.publish.clients import client_configs
 from toolcrib.publish.encoding import File
 from toolcrib.publish.organisation import organisation_files
@@ -14,11 +14,13 @@ from toolcrib.publish.site.pages import Pages
 from toolcrib.workers import in_background
 
 
-def artifact_files(catalog: Catalog, encoder: Encoder, health: Mapping[str, ServerHealth]) -> Iterator[File]:
+def artifact_files(
+    catalog: Catalog, catalog_files: Iterator[File], steps: Steps, health: Mapping[str, ServerHealth]
+) -> Iterator[File]:
     """`health` is by server_id, and shows only on the site."""
-    pages = Pages(catalog, health)
+    pages = Pages(catalog, steps, health)
     with in_background(pages.tool, catalog.tools) as tool_pages:
-        yield from catalog_files(catalog, encoder)
+        yield from catalog_files
         yield from binding_files(catalog)
         yield from organisation_files(catalog)
         yield from asset_files(catalog)

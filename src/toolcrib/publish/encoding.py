@@ -2,13 +2,26 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
-from toolcrib.basics.json_values import Json
+from toolcrib.basics.json_values import Json, canonical
+from toolcrib.model.entities import Entity
 
 # A path in the artifact, and its content in pieces, so that a large file is never in memory whole.
 File = tuple[str, Iterable[str]]
 
 one_line = json.JSONEncoder(check_circular=False).encode
+
+
+class EncodedEntity(NamedTuple):
+    entity: Entity
+    line: str  # for a catalog's file
+    canonical: str  # for its digest
+
+
+def encode_entity(entity: Entity) -> EncodedEntity:
+    data = entity.model_dump(mode="json")
+    return EncodedEntity(entity, one_line(data), canonical(data))
 
 
 def indented(value: Json) -> str:

@@ -1,15 +1,15 @@
 """What one team may discover, and no trace of the rest."""
 
 import re
-from collections.abc import Iterable, Iterator
-from typing import Any, TypeVar
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
 
 from toolcrib.model.catalog import Catalog, discoverable
 from toolcrib.model.entities import Entity, MCPServer, Team, TeamAccess, Tool, ToolVersion
 from toolcrib.model.file_models import Deprecation
 from toolcrib.model.layout import access_id, folder_of, version_id
+from toolcrib.publish.encoding import EncodedEntity, encode_entity
 
-E = TypeVar("E", bound=Entity)
 Words = tuple[str, ...]
 
 # What the registry's authors say about a thing. What a server itself offers its callers is never altered.
@@ -20,6 +20,13 @@ _REMARKS: dict[type[Entity], tuple[str, ...]] = {
     ToolVersion: ("status_reason", "notes"),
     TeamAccess: ("reason",),
 }
+_ID_FIELDS = {
+    "teams": "team_id",
+    "servers": "server_id",
+    "tools": "tool_id",
+    "versions": "version_id",
+    "access": "access_id",
+}
 _REASON_WITHHELD = "Ask its owner what to use instead."
 # Ids are ASCII, and several scripts set no space beside one.
 _WORD = re.compile(r"[a-z0-9]+|[^\W_a-z0-9]")
@@ -28,15 +35,17 @@ _WORD = re.compile(r"[a-z0-9]+|[^\W_a-z0-9]")
 class TeamViews:
     """Views share their entities where they can, so that each is encoded only once."""
 
-    def __init__(self, catalog: Catalog) -> None:
+    def __init__(self, catalog: Catalog, encoded: Mapping[str, Any]) -> None:
+        """`encoded` has the catalog's fields, with an `EncodedEntity` for each entity."""
         self._catalog = catalog
-        self._grants = {grant.access_id: grant for grant in catalog.access}
-        self._mentions = _Mentions(catalog)
-        self._at_stake: dict[int, list[tuple[str, set[str]]]] = {}
-        self._copies: dict[tuple[int, frozenset[str]], Any] = {}
+        mentions = _Mentions(catalog)
+        self._entities = {
+            array: {getattr(each.entity, id_field): _Redactable(each, mentions) for each in encoded[array]}
+            for array, id_field in _ID_FIELDS.items()
+        }
 
-    def of(self, team_id: str) -> Catalog:
-        """Without a digest. It has no bindings, no `x-` keys, and no grant but the team's own."""
+    def of(self, team_id: str) -> dict[str, Any]:
+        """A view's encoded fields, less its digest. It has no bindings, no `x-` keys, and only the team's grants."""
         catalog = self._catalog
         tools = [catalog.tool(access.tool_id) for access in discoverable(catalog, team_id)]
         tool_ids = [tool.tool_id for tool in tools]
@@ -47,43 +56,38 @@ class TeamViews:
         access_ids = sorted(access_id(tool_id, team_id) for tool_id in tool_ids)
         known = {*tool_ids, *(server.server_id for server in servers)}
 
-        def shown(entities: Iterable[E]) -> tuple[E, ...]:
-            return tuple(self._shown(entity, known) for entity in entities)
+        def shown(array: str, ids: Iterable[str]) -> tuple[EncodedEntity, ...]:
+            return tuple(self._entities[array][each].redacted(known) for each in ids)
 
-        return Catalog(
-            format=catalog.format,
-            name=catalog.name,
-            digest="",
-            namespace=catalog.namespace,
-            strict=catalog.strict,
-            teams=shown(map(catalog.team, sorted(team_ids))),
-            servers=shown(servers),
-            tools=shown(tools),
-            versions=shown(version for tool_id in in_version_order for version in catalog.versions_of(tool_id)),
-            access=shown(self._grants[key] for key in access_ids if key in self._grants),
-        )
+        return {
+            "format": catalog.format,
+            "name": catalog.name,
+            "namespace": catalog.namespace,
+            "strict": catalog.strict,
+            "teams": shown("teams", sorted(team_ids)),
+            "servers": shown("servers", (server.server_id for server in servers)),
+            "tools": shown("tools", tool_ids),
+            "versions": shown("versions", (v.version_id for t in in_version_order for v in catalog.versions_of(t))),
+            "access": shown("access", (key for key in access_ids if key in self._entities["access"])),
+            "bindings": (),
+        }
 
-    def _shown(self, entity: E, known: set[str]) -> E:
+
+class _Redactable:
+    """An entity, and each redacted copy of it that a view has needed."""
+
+    def __init__(self, whole: EncodedEntity, mentions: "_Mentions") -> None:
+        self._whole = whole
+        self._named = list(mentions.in_entity(whole.entity))
+        self._copies: dict[frozenset[str], EncodedEntity] = {}
+
+    def redacted(self, known: set[str]) -> EncodedEntity:
         """The entity, less any field that names a tool or a server whose id is not `known`."""
-        if id(entity) not in self._at_stake:
-            self._at_stake[id(entity)] = list(self._named_by(entity))
-        withheld = frozenset([field for field, ids in self._at_stake[id(entity)] if known.isdisjoint(ids)])
-        if (id(entity), withheld) not in self._copies:
-            self._copies[id(entity), withheld] = _without(entity, withheld)
-        shown: E = self._copies[id(entity), withheld]
-        return shown
-
-    def _named_by(self, entity: Entity) -> Iterator[tuple[str, set[str]]]:
-        """For each name in a field, the ids that it could stand for."""
-        for field in _REMARKS.get(type(entity), ()):
-            if not (remark := getattr(entity, field)):
-                continue
-            if field == "deprecated":
-                if remark.replaced_by:
-                    yield "deprecated", {remark.replaced_by}
-                    yield "replaced_by", {remark.replaced_by}
-                remark = remark.reason
-            yield from ((field, ids) for ids in self._mentions.within(remark))
+        withheld = frozenset([field for field, ids in self._named if known.isdisjoint(ids)])
+        if withheld not in self._copies:
+            copy = _without(self._whole.entity, withheld)
+            self._copies[withheld] = self._whole if copy is self._whole.entity else encode_entity(copy)
+        return self._copies[withheld]
 
 
 class _Mentions:
@@ -99,6 +103,18 @@ class _Mentions:
                 self._ids.setdefault(words, set()).add(own_id)
                 self._lengths.setdefault(words[0], set()).add(len(words))
 
+    def in_entity(self, entity: Entity) -> Iterator[tuple[str, set[str]]]:
+        """For each name in a field, the ids that it could stand for."""
+        for field in _REMARKS.get(type(entity), ()):
+            if not (remark := getattr(entity, field)):
+                continue
+            if field == "deprecated":
+                if remark.replaced_by:
+                    yield "deprecated", {remark.replaced_by}
+                    yield "replaced_by", {remark.replaced_by}
+                remark = remark.reason
+            yield from ((field, ids) for ids in self.within(remark))
+
     def within(self, text: str) -> Iterator[set[str]]:
         """A name that is only a part of a longer one does not count: `query` in `query-warehouse`."""
         words, covered = _words(text), 0
@@ -113,7 +129,7 @@ def _words(text: str) -> Words:
     return tuple(_WORD.findall(text.casefold()))
 
 
-def _without(entity: E, withheld: frozenset[str]) -> E:
+def _without(entity: Entity, withheld: frozenset[str]) -> Entity:
     deprecation = entity.deprecated if isinstance(entity, Tool) else None
     if not (withheld or entity.model_extra or (deprecation and deprecation.model_extra)):
         return entity

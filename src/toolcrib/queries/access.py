@@ -1,11 +1,12 @@
-"""What each team holds of each tool."""
+"""Which teams have access to which tools, at which level and version."""
 
 import shlex
 from collections.abc import Iterable
 from typing import NamedTuple, cast
 
 from toolcrib.basics import semver
-from toolcrib.model.catalog import Catalog, discoverable, tool_access_of
+from toolcrib.changes.steps import Steps
+from toolcrib.model.catalog import Inventory, discoverable, tool_access_of
 from toolcrib.model.entities import TeamAccess
 from toolcrib.model.fields import PermissionLevel
 from toolcrib.model.resolution import ToolAccess
@@ -25,17 +26,17 @@ class Entitlement(NamedTuple):
     migration: Migration | None
 
 
-def who_can(catalog: Catalog, tool_id: str, level: PermissionLevel = "discover") -> list[Entitlement]:
+def who_can(catalog: Inventory, steps: Steps, tool_id: str, level: PermissionLevel = "discover") -> list[Entitlement]:
     """The teams that hold `level` or more: the owner, then the others by id."""
     access = tool_access_of(catalog)[catalog.tool(tool_id).tool_id]
     team_ids = sorted(access.teams(level), key=lambda team_id: team_id != access.owner_team)
-    return _entitlements(catalog, access, team_ids)
+    return _entitlements(catalog, steps, access, team_ids)
 
 
-def access_of(catalog: Catalog, team_id: str, level: PermissionLevel = "discover") -> list[Entitlement]:
+def access_of(catalog: Inventory, steps: Steps, team_id: str, level: PermissionLevel = "discover") -> list[Entitlement]:
     """The tools on which the team holds `level` or more."""
     held = [access for access in discoverable(catalog, team_id) if access.allows(team_id, level)]
-    return [entitlement for access in held for entitlement in _entitlements(catalog, access, [team_id])]
+    return [entitlement for access in held for entitlement in _entitlements(catalog, steps, access, [team_id])]
 
 
 def windows_of(entitlements: Iterable[Entitlement]) -> list[Migration]:
@@ -45,12 +46,12 @@ def windows_of(entitlements: Iterable[Entitlement]) -> list[Migration]:
 
 
 def grant_command(team_id: str, tool_id: str) -> str:
-    """Ids need no quotes in a shell."""
+    """The command that asks for access. Ids need no quotes in a shell."""
     return f"toolcrib grant {team_id} {tool_id} --level invoke"
 
 
-def move_command(catalog: Catalog, team_id: str, migration: Migration) -> str:
-    """For a migration to another version of the same tool."""
+def move_command(catalog: Inventory, team_id: str, migration: Migration) -> str:
+    """The command that moves a team to the migration's version of the same tool."""
     pin = tool_access_of(catalog)[migration.tool_id].range_for(migration.to_version or migration.from_version)
     return f"toolcrib grant {team_id} {migration.tool_id} --version {shlex.quote(pin)}"
 
@@ -61,8 +62,10 @@ def _obstacle(access: ToolAccess, resolved_version: str | None) -> str | None:
     return None if resolved_version else "every version that fits is yanked"
 
 
-def _entitlements(catalog: Catalog, access: ToolAccess, team_ids: list[str]) -> list[Entitlement]:
-    migrations = {team_id: each for each in migrations_of(catalog, access.tool_id) for team_id in each.teams}
+def _entitlements(catalog: Inventory, steps: Steps, access: ToolAccess, team_ids: list[str]) -> list[Entitlement]:
+    migrations = {
+        team_id: each for each in migrations_of(catalog, steps, access.tool_id, team_ids) for team_id in each.teams
+    }
     grants = cast("dict[str, TeamAccess]", access.grants)
     return [
         Entitlement(

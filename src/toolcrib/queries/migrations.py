@@ -1,29 +1,30 @@
-"""Migration windows: teams that still call something which they will have to leave."""
+"""Migration windows: teams that still call a deprecated or superseded version."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date
 from typing import Literal
 
 from toolcrib.basics import semver
-from toolcrib.changes.verdicts import declared_break, judge
-from toolcrib.model.catalog import Catalog, tool_access_of
-from toolcrib.model.entities import ToolVersion
+from toolcrib.changes.steps import Step, Steps
+from toolcrib.model.catalog import Inventory, tool_access_of
+from toolcrib.model.entities import VersionInfo
 from toolcrib.model.layout import version_id
 
-Why = Literal["tool-deprecated", "server-deprecated", "version-deprecated", "superseded"]
+MigrationCause = Literal["tool-deprecated", "server-deprecated", "version-deprecated", "superseded"]
 
 
 @dataclass(frozen=True, slots=True)
 class Migration:
     tool_id: str
     from_version: str
-    why: Why
+    why: MigrationCause
     to_version: str | None  # of the same tool
     replaced_by: str | None  # another tool
     reason: str | None  # in the owner's words
     sunset: date | None
     teams: tuple[str, ...]
+    step: Step | None = None  # to `to_version`, if the reason is "superseded"
 
     @property
     def summary(self) -> str:
@@ -35,18 +36,21 @@ class Migration:
             case "version-deprecated":
                 return f"{self.from_version} is deprecated" + (f": use {self.to_version}" if self.to_version else "")
             case "superseded":
-                return f"{self.from_version} is behind a break: move to {self.to_version}"
+                obstacle = "a break" if self.step and self.step.breaks else "a new major version"
+                return f"{self.from_version} is behind {obstacle}: move to {self.to_version}"
 
 
-def migrations_of(catalog: Catalog, tool_id: str) -> Iterator[Migration]:
-    """One for each version that teams must leave, lowest first. A tool that is not served has none."""
+def migrations_of(catalog: Inventory, steps: Steps, tool_id: str, team_ids: Iterable[str]) -> Iterator[Migration]:
+    """One for each version that some of these teams must leave, lowest first. A tool that is not served has none."""
     access = tool_access_of(catalog)[tool_id]
     teams: dict[str, list[str]] = {}
-    for team_id in access.teams("invoke"):
+    for team_id in sorted(team_ids):
         if number := access.served_version(team_id, include_staging=True):
             teams.setdefault(number, []).append(team_id)
     for number in semver.ascending(teams):
-        if migration := _leaving(catalog, catalog.version(version_id(tool_id, number)), tuple(teams[number])):
+        if migration := _migration_from(
+            catalog, steps, catalog.version(version_id(tool_id, number)), tuple(teams[number])
+        ):
             yield migration
 
 
@@ -55,30 +59,20 @@ def most_urgent_first(migration: Migration) -> date:
     return migration.sunset or date.max
 
 
-def _leaving(catalog: Catalog, version: ToolVersion, teams: tuple[str, ...]) -> Migration | None:
+def _migration_from(catalog: Inventory, steps: Steps, version: VersionInfo, teams: tuple[str, ...]) -> Migration | None:
     tool_id, number = version.tool_id, version.semver
-    access, retirement = tool_access_of(catalog)[tool_id], catalog.tool(tool_id).deprecated
+    access, deprecation = tool_access_of(catalog)[tool_id], catalog.tool(tool_id).deprecated
     unpinned = access.version_in(None)
     newer = unpinned if unpinned and semver.precedence(unpinned) > semver.precedence(number) else None
-    if retirement:
-        sunset = min(filter(None, (retirement.sunset, version.sunset)), default=None)
-        successor = retirement.replaced_by
-        return Migration(tool_id, number, "tool-deprecated", None, successor, retirement.reason, sunset, teams)
+    if deprecation:
+        sunset = min(filter(None, (deprecation.sunset, version.sunset)), default=None)
+        successor = deprecation.replaced_by
+        return Migration(tool_id, number, "tool-deprecated", None, successor, deprecation.reason, sunset, teams)
     if version.status == "deprecated":
         reason = version.status_reason
         return Migration(tool_id, number, "version-deprecated", newer, None, reason, version.sunset, teams)
     if access.deployment_status == "deprecated":
         return Migration(tool_id, number, "server-deprecated", None, None, None, None, teams)
-    if newer and _breaks(catalog, version, catalog.version(version_id(tool_id, newer))):
-        return Migration(tool_id, number, "superseded", newer, None, None, None, teams)
+    if newer and (step := steps.between(tool_id, number, newer)).needs_migration:
+        return Migration(tool_id, number, "superseded", newer, None, None, None, teams, step)
     return None
-
-
-def _breaks(catalog: Catalog, old: ToolVersion, new: ToolVersion) -> bool:
-    """A new major announces a break even where no schema shows one."""
-    if semver.step(old.semver, new.semver) == "major":
-        return True
-    declarations = {version.semver: version.declared_breaking for version in catalog.versions_of(old.tool_id)}
-    if declared_break(declarations, old.semver, new.semver):
-        return True
-    return judge(old, new, catalog.strict).verdict != "compatible"

@@ -3,18 +3,17 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from toolcrib.basics import semver
 from toolcrib.basics.text import inline_json
-from toolcrib.changes.verdicts import Cause, judge
-from toolcrib.model.catalog import Catalog, tool_access_of
-from toolcrib.model.entities import ToolVersion
+from toolcrib.changes.steps import Step, StepKind, Steps
+from toolcrib.changes.verdicts import Cause
+from toolcrib.model.catalog import Inventory, tool_access_of
+from toolcrib.model.entities import VersionInfo
 from toolcrib.model.layout import version_id
 
-Compatibility = Literal["first", "compatible", "breaking", "undecided", "declared-breaking"]
-
-# By side, and whether something was removed. The gate's own captions speak of a change that is still to come.
+# By side, and whether something was removed. The captions of findings describe a change that is not merged yet.
 _CAPTIONS: dict[tuple[str | None, bool], str] = {
     ("input", False): "{0} accepts this call and {1} refuses it",
     ("input", True): "this call to {0} uses what {1} removes",
@@ -30,20 +29,28 @@ class Proof(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Release:
-    version: ToolVersion
-    predecessor: str | None
-    compatibility: Compatibility
-    causes: tuple[Cause, ...]
-    identical: bool  # its schemas are its predecessor's, to the word
+    version: VersionInfo
+    step: Step | None  # from its predecessor
     current: bool
     teams: tuple[str, ...]  # that may invoke the tool and resolve to this version
 
     @property
-    def backward_compatible(self) -> bool:
-        """Ask this rather than the version, which in a draft catalog does not know."""
-        return self.compatibility in ("first", "compatible")
+    def kind(self) -> StepKind:
+        return self.step.kind if self.step else "first"
 
-    def story(self) -> Iterator[tuple[Cause, Proof | None]]:
+    @property
+    def predecessor(self) -> str | None:
+        return self.step.old if self.step else None
+
+    @property
+    def causes(self) -> tuple[Cause, ...]:
+        return self.step.judgement.causes if self.step else ()
+
+    @property
+    def backward_compatible(self) -> bool:
+        return not (self.step and self.step.breaks)
+
+    def changes(self) -> Iterator[tuple[Cause, Proof | None]]:
         """Each change, with its proof. Changes in a row that one value proves have it once, after the last."""
         for proof, causes in groupby(self.causes, self._proof):
             *others, last = causes
@@ -57,21 +64,14 @@ class Release:
         return Proof(caption, inline_json(cause.change.example))
 
 
-def releases_of(catalog: Catalog, tool_id: str, only: str | None = None) -> Iterator[Release]:
-    """Newest first; with `only`, just the version of that number."""
+def releases_of(catalog: Inventory, steps: Steps, tool_id: str, only: str | None = None) -> Iterator[Release]:
+    """A tool's releases, newest first; with `only`, just the version of that number."""
     access = tool_access_of(catalog)[catalog.tool(tool_id).tool_id]
     teams: dict[str | None, list[str]] = {}
     for team_id in access.teams("invoke"):
         teams.setdefault(access.version_for(team_id), []).append(team_id)
     for number, predecessor in reversed(semver.predecessors(access.versions).items()):
-        if only not in (None, number):
-            continue
-        version = catalog.version(version_id(tool_id, number))
-        current, users = number == access.current_version, tuple(teams.get(number, ()))
-        if predecessor is None:
-            yield Release(version, None, "first", (), False, current, users)
-            continue
-        judgement = judge(catalog.version(version_id(tool_id, predecessor)), version, catalog.strict)
-        only_declared = version.declared_breaking and judgement.verdict != "breaking"
-        compatibility: Compatibility = "declared-breaking" if only_declared else judgement.verdict
-        yield Release(version, predecessor, compatibility, judgement.causes, judgement.identical, current, users)
+        if only in (None, number):
+            version = catalog.version(version_id(tool_id, number))
+            step = steps.between(tool_id, predecessor, number) if predecessor else None
+            yield Release(version, step, number == access.current_version, tuple(teams.get(number, ())))

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from toolcrib.compat.schema.walk import subschemas
-from toolcrib.model.catalog import Catalog
+from toolcrib.model.catalog import Inventory
 from toolcrib.model.entities import Tool
 from toolcrib.model.layout import version_id
 from toolcrib.queries.tools import title_of
@@ -36,7 +36,7 @@ class Match(NamedTuple):
     fields: tuple[str, ...]  # where the words were found
 
 
-def terms_of(catalog: Catalog, tool: Tool) -> SearchFields:
+def terms_of(catalog: Inventory, tool: Tool) -> SearchFields:
     schema = catalog.version(version_id(tool.tool_id, tool.current_version)).input_schema
     parameters = [name for _, subschema in subschemas(schema) for name in subschema.get("properties", ())]
     server = f"{tool.server_id} {catalog.server(tool.server_id).name}"
@@ -44,7 +44,7 @@ def terms_of(catalog: Catalog, tool: Tool) -> SearchFields:
     return SearchFields(*map(_field, texts))
 
 
-def search(catalog: Catalog, query: str, tools: Iterable[Tool]) -> list[Match]:
+def search(catalog: Inventory, query: str, tools: Iterable[Tool]) -> list[Match]:
     """The tools that have the most of the query's words, best first."""
     words = _words(_HUMP.sub(" ", query))
     most = 1

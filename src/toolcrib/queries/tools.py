@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import Literal, get_args
 
 from toolcrib.basics.text import shorten
-from toolcrib.model.catalog import Catalog, tool_access_of
+from toolcrib.model.catalog import Inventory, tool_access_of
 from toolcrib.model.entities import Tool
 
 # The gravest first.
@@ -12,7 +12,7 @@ Status = Literal["decommissioned", "disabled", "staging", "deprecated", "active"
 STATUSES: tuple[Status, ...] = get_args(Status)
 
 
-def statuses_of(catalog: Catalog, tool: Tool) -> tuple[Status, ...]:
+def statuses_of(catalog: Inventory, tool: Tool) -> tuple[Status, ...]:
     """All that apply, the gravest first. A tool is `active` only if nothing else does."""
     held = {
         catalog.server(tool.server_id).deployment_status,
@@ -22,12 +22,12 @@ def statuses_of(catalog: Catalog, tool: Tool) -> tuple[Status, ...]:
     return tuple(status for status in STATUSES if status in held and (status != "active" or len(held) == 1))
 
 
-def status_of(catalog: Catalog, tool: Tool) -> Status:
+def status_of(catalog: Inventory, tool: Tool) -> Status:
     return statuses_of(catalog, tool)[0]
 
 
 def select_tools(
-    catalog: Catalog,
+    catalog: Inventory,
     servers: Collection[str] = (),
     teams: Collection[str] = (),
     statuses: Collection[str] = (),

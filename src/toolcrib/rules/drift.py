@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from toolcrib.basics.json_values import Json, same
 from toolcrib.basics.text import listed, quoted, shorten
-from toolcrib.changes.moves import Crossing
+from toolcrib.changes.steps import Step
 from toolcrib.changes.verdicts import Schemas, declared_break, equal_version, judge
 from toolcrib.model.bindings import bindings_serving
 from toolcrib.model.file_models import ToolFile
@@ -115,16 +115,17 @@ def _schemas(snapshot: Snapshot, access: ToolAccess, tool: ListedTool, importing
     for number in dict.fromkeys((registered, *callers.values())):
         version = snapshot.versions[tool_id][number].data
         judgement = judge(version, tool, snapshot.settings.data.policy.strict)
-        found = Crossing(judgement, declared_break(snapshot.declarations(tool_id), number, running or registered))
+        live = running or registered
+        step = Step(number, live, judgement, declared_break(snapshot.declarations(tool_id), number, live))
         teams = [team for team, version in callers.items() if version == number]
-        if found.breaks:
-            unproved = judgement.verdict == "undecided" and not found.declared_by
+        if step.breaks:
+            unproved = step.kind == "undecided"
             if number == registered:
                 remedy = None if running in access.yanked else importing
                 finding = _breaking(entry, version_id(tool_id, number), unproved, remedy)
             else:
                 finding = _pinned(snapshot, access, number, teams, unproved)
-            finding = with_causes(finding, found)
+            finding = with_causes(finding, step)
             yield _affecting(replace(finding, notes=(*finding.notes, *known)), snapshot, access, teams)
         elif number == registered and not judgement.identical and running not in access.yanked:
             how = "adds to" if judgement.causes else "is worded differently from"

@@ -15,6 +15,7 @@ from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
 from toolcrib.changes.delta import Delta
+from toolcrib.changes.steps import Steps
 from toolcrib.model.file_models import FileModel
 from toolcrib.model.findings import Finding
 from toolcrib.model.layout import Kind
@@ -71,8 +72,8 @@ LINTS: Checks[Callable[[Snapshot, FileFilter], Findings], Callable[[RegistryInde
     registry=[lints.lint_binding_sizes],
 )
 
-# These take the policy's `strict`. With a delta, they check only what it adds or edits.
-NUMBERING: Checks[Callable[[Snapshot, bool, Delta | None], Findings], None] = Checks(server=[numbering.check_versions])
+# With a delta, these check only what it adds or edits.
+NUMBERING: Checks[Callable[[Snapshot, Steps, Delta | None], Findings], None] = Checks(server=[numbering.check_versions])
 
 HISTORY: Checks[Callable[[Delta, bool], Findings], Callable[[Delta, bool], Findings]] = Checks(
     server=[frozen.check_frozen, consumers.check_moved_teams, withdrawals.check_withdrawals],
@@ -96,12 +97,12 @@ def lint(snapshot: Snapshot, wanted: FileFilter) -> Iterator[Finding]:
         yield from registry_check(index_of(snapshot), wanted)
 
 
-def check_numbering(snapshot: Snapshot, strict: bool, delta: Delta | None = None) -> Iterator[Finding]:
+def check_numbering(snapshot: Snapshot, steps: Steps, delta: Delta | None = None) -> Iterator[Finding]:
     for check in NUMBERING.server:
-        yield from check(snapshot, strict, delta)
+        yield from check(snapshot, steps, delta)
 
 
 def check_history(delta: Delta, strict: bool) -> Iterator[Finding]:
-    yield from check_numbering(delta.head, strict, delta)
+    yield from check_numbering(delta.head, delta.steps(strict), delta)
     for check in (*HISTORY.server, *HISTORY.registry):
         yield from check(delta, strict)

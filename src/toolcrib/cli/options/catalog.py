@@ -12,7 +12,7 @@ import click
 from toolcrib.basics.dates import parse_moment
 from toolcrib.cli.options.common import registry_option
 from toolcrib.cli.output import stderr
-from toolcrib.model.catalog import Catalog
+from toolcrib.model.catalog import Inventory
 from toolcrib.model.errors import ToolcribError
 from toolcrib.source.location import Location, locate_registry
 from toolcrib.source.trees import Tree
@@ -21,7 +21,7 @@ T = TypeVar("T")
 
 
 def catalog_options(command: Callable[..., T]) -> Callable[..., T]:
-    """The command gets `catalog`. One made from a registry is a draft: see `to_draft`."""
+    """Add these options to a command, which gets the resulting `Inventory` as `catalog`."""
 
     @registry_option
     @click.option(
@@ -47,15 +47,15 @@ def catalog_options(command: Callable[..., T]) -> Callable[..., T]:
     return with_catalog
 
 
-def _from_registry(registry: Path | None, ref: str | None, at: str | None) -> Catalog:
-    from toolcrib.changes.compile import to_draft
+def _from_registry(registry: Path | None, ref: str | None, at: str | None) -> Inventory:
+    from toolcrib.changes.compile import to_inventory
     from toolcrib.pipeline.catalogs import require_consistent
     from toolcrib.source.loading.loader import load
 
     moment = None if at is None else _last_moment(at)
     location = locate_registry(registry)
     tree = location.tree() if ref is None and moment is None else _past_tree(location, ref, moment)
-    return to_draft(require_consistent(load(tree)))
+    return to_inventory(require_consistent(load(tree)))
 
 
 def _past_tree(location: Location, ref: str | None, moment: datetime | None) -> Tree:

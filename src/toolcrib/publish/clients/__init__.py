@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from toolcrib.model.catalog import Catalog
+from toolcrib.model.catalog import Inventory
 from toolcrib.publish.clients.codex import codex
 from toolcrib.publish.clients.json_clients import claude_code, cline, cursor, gemini, vscode
 from toolcrib.publish.clients.reach import ClientConfig, reach_of
@@ -20,7 +20,7 @@ _WRITERS = {
 CLIENTS: tuple[str, ...] = tuple(_WRITERS)
 
 
-def client_configs(catalog: Catalog, team_id: str, include_staging: bool = False) -> dict[str, ClientConfig]:
+def client_configs(catalog: Inventory, team_id: str, include_staging: bool = False) -> dict[str, ClientConfig]:
     """By client. The same from the whole catalog as from the team's own."""
     reaches, caveats = [], []
     for reach in reach_of(catalog, team_id, include_staging):

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from toolcrib.model.catalog import Catalog, discoverable
+from toolcrib.model.catalog import Inventory, discoverable
 from toolcrib.model.entities import MCPServer
 from toolcrib.model.layout import server_of
 
@@ -36,7 +36,7 @@ class Reach:
         return bool(self.refused) or not self.owned
 
 
-def reach_of(catalog: Catalog, team_id: str, include_staging: bool) -> list[Reach]:
+def reach_of(catalog: Inventory, team_id: str, include_staging: bool) -> list[Reach]:
     """The servers on which the team may invoke a served tool, by server_id."""
     names: dict[str, tuple[list[str], list[str]]] = {}
     for access in discoverable(catalog, team_id):

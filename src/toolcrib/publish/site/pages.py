@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from functools import partial
 
+from toolcrib.changes.steps import LABELS, Steps
 from toolcrib.health.trends import ServerHealth
 from toolcrib.model.catalog import Catalog
 from toolcrib.model.entities import Team, Tool
@@ -22,10 +23,10 @@ from toolcrib.queries.tools import STATUSES, statuses_of
 class Pages:
     """Groups the catalog once, so that no page needs a pass over all of it."""
 
-    def __init__(self, catalog: Catalog, health: Mapping[str, ServerHealth]) -> None:
-        self._catalog, self._health = catalog, health
+    def __init__(self, catalog: Catalog, steps: Steps, health: Mapping[str, ServerHealth]) -> None:
+        self._catalog, self._steps, self._health = catalog, steps, health
         self._statuses = {tool.tool_id: statuses_of(catalog, tool) for tool in catalog.tools}
-        self._access = {tool.tool_id: who_can(catalog, tool.tool_id) for tool in catalog.tools}
+        self._access = {tool.tool_id: who_can(catalog, steps, tool.tool_id) for tool in catalog.tools}
         self._migrations = {tool_id: windows_of(access) for tool_id, access in self._access.items()}
         self._tools_of_server: dict[str, list[Tool]] = {server.server_id: [] for server in catalog.servers}
         self._access_of_team: dict[str, list[Entitlement]] = {team.team_id: [] for team in catalog.teams}
@@ -38,6 +39,7 @@ class Pages:
         self._page = Renderer(
             catalog=catalog,
             health=health,
+            labels=LABELS,
             statuses=self._statuses,
             open_windows=len(self._windows),
             move_command=partial(move_command, catalog),
@@ -99,7 +101,7 @@ class Pages:
             )
 
     def tool(self, tool: Tool) -> File:
-        releases = list(releases_of(self._catalog, tool.tool_id))
+        releases = list(releases_of(self._catalog, self._steps, tool.tool_id))
         return self._page(
             paths.tool_page(tool.tool_id),
             "tool.html",

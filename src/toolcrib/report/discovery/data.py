@@ -1,6 +1,7 @@
 """What the discovery commands print as JSON. These fields are public."""
 
-from toolcrib.model.catalog import Catalog
+from toolcrib.changes.steps import LABELS, Steps
+from toolcrib.model.catalog import Inventory
 from toolcrib.model.entities import Tool
 from toolcrib.model.fields import JsonObject
 from toolcrib.model.layout import version_id
@@ -11,7 +12,7 @@ from toolcrib.queries.releases import Release, releases_of
 from toolcrib.queries.tools import select_tools, status_of
 
 
-def tool_row(catalog: Catalog, tool: Tool) -> JsonObject:
+def tool_row(catalog: Inventory, tool: Tool) -> JsonObject:
     owner = catalog.server(tool.server_id).owner_team
     return tool.model_dump(mode="json") | {"owner_team": owner, "status": status_of(catalog, tool)}
 
@@ -41,7 +42,7 @@ def _release(release: Release) -> JsonObject:
     return release.version.model_dump(mode="json") | {
         "backward_compatible": release.backward_compatible,
         "predecessor": release.predecessor,
-        "compatibility": release.compatibility,
+        "compatibility": LABELS[release.kind].json,
         "changes": changes,
         "teams": release.teams,
     }
@@ -65,7 +66,7 @@ def _parameters(schema: JsonObject) -> list[JsonObject]:
     ]
 
 
-def _server(catalog: Catalog, server_id: str) -> JsonObject:
+def _server(catalog: Inventory, server_id: str) -> JsonObject:
     server = catalog.server(server_id)
     return {
         **server.model_dump(mode="json"),
@@ -74,7 +75,8 @@ def _server(catalog: Catalog, server_id: str) -> JsonObject:
     }
 
 
-def _tool(catalog: Catalog, tool_id: str) -> JsonObject:
+def _tool(catalog: Inventory, tool_id: str) -> JsonObject:
+    steps = Steps.of_catalog(catalog)
     tool = catalog.tool(tool_id)
     server = catalog.server(tool.server_id)
     return {
@@ -82,23 +84,23 @@ def _tool(catalog: Catalog, tool_id: str) -> JsonObject:
         "server": server.model_dump(mode="json"),
         "owner": catalog.team(server.owner_team).model_dump(mode="json"),
         "parameters": _parameters(catalog.version(version_id(tool_id, tool.current_version)).input_schema),
-        "versions": list(map(_release, releases_of(catalog, tool_id))),
-        "access": list(map(access_row, who_can(catalog, tool_id))),
+        "versions": list(map(_release, releases_of(catalog, steps, tool_id))),
+        "access": list(map(access_row, who_can(catalog, steps, tool_id))),
     }
 
 
-def _version(catalog: Catalog, wanted: str) -> JsonObject:
+def _version(catalog: Inventory, wanted: str) -> JsonObject:
     version = catalog.version(wanted)
-    [release] = releases_of(catalog, version.tool_id, only=version.semver)
+    [release] = releases_of(catalog, Steps.of_catalog(catalog), version.tool_id, only=version.semver)
     return {**_release(release), "parameters": _parameters(version.input_schema)}
 
 
-def _team(catalog: Catalog, team_id: str) -> JsonObject:
+def _team(catalog: Inventory, team_id: str) -> JsonObject:
     return {
         **catalog.team(team_id).model_dump(mode="json"),
         "servers": [server.server_id for server in catalog.servers if server.owner_team == team_id],
         "bindings": [binding.binding_id for binding in catalog.bindings if binding.team_id == team_id],
-        "access": list(map(access_row, access_of(catalog, team_id))),
+        "access": list(map(access_row, access_of(catalog, Steps.of_catalog(catalog), team_id))),
     }
 
 

@@ -4,8 +4,9 @@ import shlex
 from collections.abc import Iterable, Iterator
 
 from toolcrib.basics.text import inline_json
-from toolcrib.model.catalog import Catalog, look_up
-from toolcrib.model.entities import MCPServer, ToolVersion
+from toolcrib.changes.steps import Steps
+from toolcrib.model.catalog import Inventory, look_up
+from toolcrib.model.entities import MCPServer, VersionInfo
 from toolcrib.model.layout import split_version_id, version_id
 from toolcrib.queries.access import access_of, grant_command, who_can
 from toolcrib.queries.releases import releases_of
@@ -15,7 +16,7 @@ from toolcrib.report.discovery.text import access_table, release_table, schema_t
 KINDS = ("server", "tool", "version", "team")
 
 
-def kinds_of(catalog: Catalog, wanted: str, only: str | None) -> list[str]:
+def kinds_of(catalog: Inventory, wanted: str, only: str | None) -> list[str]:
     """The kinds of thing that have this id. Raises UnknownIdError if there is none."""
     ids = {
         "server": [server.server_id for server in catalog.servers],
@@ -33,13 +34,13 @@ def kinds_of(catalog: Catalog, wanted: str, only: str | None) -> list[str]:
     return look_up(only or ("tool" if "/" in wanted else "server, tool or team"), wanted, kinds)
 
 
-def describe(catalog: Catalog, kind: str, wanted: str) -> Iterator[str]:
+def describe(catalog: Inventory, kind: str, wanted: str) -> Iterator[str]:
     return {"server": _server, "tool": _tool, "version": _version, "team": _team}[kind](catalog, wanted)
 
 
-def _server(catalog: Catalog, server_id: str) -> Iterator[str]:
+def _server(catalog: Inventory, server_id: str) -> Iterator[str]:
     server = catalog.server(server_id)
-    yield from _opening(f"Server {server_id}: {server.name}", server.description)
+    yield from _heading(f"Server {server_id}: {server.name}", server.description)
     yield from _facts(
         Status=server.deployment_status,
         Endpoint=_endpoint(server),
@@ -52,52 +53,55 @@ def _server(catalog: Catalog, server_id: str) -> Iterator[str]:
         yield from _section("Tools", tool_table(catalog, tools))
 
 
-def _tool(catalog: Catalog, tool_id: str) -> Iterator[str]:
+def _tool(catalog: Inventory, tool_id: str) -> Iterator[str]:
+    steps = Steps.of_catalog(catalog)
     tool = catalog.tool(tool_id)
-    server, retirement = catalog.server(tool.server_id), tool.deprecated
-    yield from _opening(f"Tool {tool_id}" + (f": {tool.title}" if tool.title else ""), tool.description)
+    server, deprecation = catalog.server(tool.server_id), tool.deprecated
+    yield from _heading(f"Tool {tool_id}" + (f": {tool.title}" if tool.title else ""), tool.description)
     yield from _facts(
         Name=tool.name,
         Version=tool.current_version,
         Status=", ".join(statuses_of(catalog, tool)),
         Disabled=None if tool.enabled else tool.disabled_reason,
-        Deprecated=retirement and retirement.reason,
-        Sunset=retirement and retirement.sunset,
-        Successor=retirement and retirement.replaced_by,
+        Deprecated=deprecation and deprecation.reason,
+        Sunset=deprecation and deprecation.sunset,
+        Successor=deprecation and deprecation.replaced_by,
         Behaviour=", ".join(hints_of(tool)),
         Tags=", ".join(tool.tags),
         Endpoint=_endpoint(server),
         Owner=_owner(catalog, server),
     )
     yield from _schemas(catalog.version(version_id(tool_id, tool.current_version)))
-    yield from _section("Versions", release_table(releases_of(catalog, tool_id)))
-    yield from _section("Access", access_table(who_can(catalog, tool_id), by="team"))
+    yield from _section("Versions", release_table(releases_of(catalog, steps, tool_id)))
+    yield from _section("Access", access_table(who_can(catalog, steps, tool_id), by="team"))
     yield from _section("To ask for access, open a pull request with", [grant_command("TEAM", tool_id)])
 
 
-def _version(catalog: Catalog, wanted: str) -> Iterator[str]:
+def _version(catalog: Inventory, wanted: str) -> Iterator[str]:
     version = catalog.version(wanted)
     tool = catalog.tool(version.tool_id)
-    yield from _opening(f"Version {wanted}", tool.description)
+    yield from _heading(f"Version {wanted}", tool.description)
     yield from _facts(Current=tool.current_version, Owner=_owner(catalog, catalog.server(tool.server_id)))
-    yield from _section("Release", release_table(releases_of(catalog, version.tool_id, only=version.semver)))
+    yield from _section(
+        "Release", release_table(releases_of(catalog, Steps.of_catalog(catalog), version.tool_id, only=version.semver))
+    )
     yield from _schemas(version)
 
 
-def _team(catalog: Catalog, team_id: str) -> Iterator[str]:
+def _team(catalog: Inventory, team_id: str) -> Iterator[str]:
     team = catalog.team(team_id)
-    yield from _opening(f"Team {team_id}: {team.name}", None)
+    yield from _heading(f"Team {team_id}: {team.name}", None)
     yield from _facts(
         Contact=team.contact,
         Approvers=", ".join(team.codeowners),
         Owns=", ".join(server.server_id for server in catalog.servers if server.owner_team == team_id),
         Bindings=", ".join(binding.binding_id for binding in catalog.bindings if binding.team_id == team_id),
     )
-    entitlements = access_of(catalog, team_id)
+    entitlements = access_of(catalog, Steps.of_catalog(catalog), team_id)
     yield from _section("Tools", access_table(entitlements, by="tool") if entitlements else ["None."])
 
 
-def _schemas(version: ToolVersion) -> Iterator[str]:
+def _schemas(version: VersionInfo) -> Iterator[str]:
     yield from _section(f"Parameters of {version.semver}", schema_table(version.input_schema))
     if version.output_schema is not None:
         yield from _section("Result", schema_table(version.output_schema))
@@ -109,13 +113,13 @@ def _endpoint(server: MCPServer) -> str:
     return f"{shlex.join([server.command, *server.args]) if server.command else server.url} ({server.transport})"
 
 
-def _owner(catalog: Catalog, server: MCPServer) -> str:
+def _owner(catalog: Inventory, server: MCPServer) -> str:
     team = catalog.team(server.owner_team)
     return f"{team.team_id} ({team.name})" + (f", contact: {team.contact}" if team.contact else "")
 
 
-def _opening(title: str, description: str | None) -> Iterator[str]:
-    """The description is indented, so that none of its lines can pass for one of ours."""
+def _heading(title: str, description: str | None) -> Iterator[str]:
+    """A title and a description, indented so that none of its lines can pass for toolcrib's own output."""
     yield title
     yield from (f"  {line.expandtabs(4)}".rstrip() for line in (description or "").strip().splitlines())
 

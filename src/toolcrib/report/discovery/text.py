@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator
 from typing import Literal
 
 from toolcrib.basics.text import inline_json, listed, shorten
-from toolcrib.model.catalog import Catalog
+from toolcrib.changes.steps import LABELS
+from toolcrib.model.catalog import Inventory
 from toolcrib.model.entities import Tool
 from toolcrib.model.fields import JsonObject
 from toolcrib.queries.access import Entitlement
@@ -13,16 +14,8 @@ from toolcrib.queries.releases import Release
 from toolcrib.queries.tools import status_of, summary_of
 from toolcrib.report.tables import table
 
-_MARKS = {
-    "first": "first version",
-    "compatible": "compatible",
-    "breaking": "BREAKING",
-    "undecided": "NOT PROVED SAFE",
-    "declared-breaking": "BREAKING (declared)",
-}
 
-
-def tool_table(catalog: Catalog, tools: Iterable[Tool]) -> list[str]:
+def tool_table(catalog: Inventory, tools: Iterable[Tool]) -> list[str]:
     rows = [(tool.tool_id, tool.current_version, status_of(catalog, tool), summary_of(tool, 70)) for tool in tools]
     return table(("TOOL", "CURRENT", "STATUS", "DESCRIPTION"), rows)
 
@@ -51,10 +44,10 @@ def _access_notes(entitlement: Entitlement) -> Iterator[str]:
 
 
 def release_table(releases: Iterable[Release]) -> Iterator[str]:
-    """What each version changed stands under its row."""
+    """A row for each version, with its changes under it."""
     every = list(releases)
     rows = [
-        (r.version.semver, str(r.version.published_at.date()), _MARKS[r.compatibility], _state(r), listed(r.teams))
+        (r.version.semver, str(r.version.published_at.date()), LABELS[r.kind].terminal, _state(r), listed(r.teams))
         for r in every
     ]
     heading, *lines = table(("VERSION", "PUBLISHED", "CHANGE", "STATUS", "TEAMS"), rows)
@@ -79,7 +72,7 @@ def _release_details(release: Release) -> Iterator[str]:
     yield from (version.notes or "").splitlines()
     if version.status_reason:
         yield from f"{version.status}: {version.status_reason}".splitlines()
-    for cause, proof in release.story():
+    for cause, proof in release.changes():
         yield f"{'!' if cause.blocks else '+' if cause.change.kind == 'addition' else '~'} {cause.message}"
         if proof:
             yield f"  {proof.caption}: {shorten(proof.json, 2000)}"

@@ -10,6 +10,7 @@ from toolcrib.changes.delta import Delta
 from toolcrib.changes.edits import TextEdit, setting_edits, text_edits
 from toolcrib.changes.moves import Move, moves
 from toolcrib.changes.review import AccessChange, NewVersion
+from toolcrib.changes.steps import LABELS
 from toolcrib.model.base import Base
 from toolcrib.model.findings import Finding
 from toolcrib.model.layout import version_id
@@ -23,12 +24,12 @@ from toolcrib.report.markdown import Section, code, codes, document, plain, pros
 from toolcrib.report.review.word_diff import edited
 from toolcrib.rules.policy import policy_edits, waivers_of
 
-# These hand over calls, credentials or access, so they stand above everything but errors.
-_WORTH_A_LOOK = ("endpoint-changed", "owner-changed", "binding-changed", "server-withdrawn", "invisible-character")
+# These warnings are about who gets calls, credentials or access, so they come straight after the errors.
+_SENSITIVE_RULES = ("endpoint-changed", "owner-changed", "binding-changed", "server-withdrawn", "invisible-character")
 
 
 def render_summary(outcome: Outcome, base: Base | None) -> str:
-    """Without a `base` there is no change to describe, only findings."""
+    """The summary as Markdown. Without a `base` it has only the findings."""
     findings = outcome.findings
     opening = f"## {'❌ Fails' if outcome.failed else '✅ Passes'}: {tally(findings)}\n"
     errors = Section("Errors", [_finding(finding) for finding in findings if finding.severity == "error"])
@@ -39,22 +40,22 @@ def render_summary(outcome: Outcome, base: Base | None) -> str:
 
     delta = outcome.delta or Delta(_emptied(outcome.head), outcome.head)
     strict = delta.base.settings.data.policy.strict
-    versions = sorted(review.new_versions(delta, strict), key=_gravity)
-    broken = [move for move in moves(delta, strict) if move.crossing.breaks]
+    versions = sorted(review.new_versions(delta, strict), key=_most_serious_first)
+    broken = [move for move in moves(delta, strict) if move.step.breaks]
     access = review.access_changes(delta)
     edits, settings = _edits(text_edits(delta)), _edits(setting_edits(delta))
-    governance = list(_governance(delta))
-    glance = list(_at_a_glance(delta, versions, broken, access, len(edits), len(settings), bool(governance)))
+    governance = list(_policy_and_waiver_edits(delta))
+    headlines = list(_headlines(delta, versions, broken, access, len(edits), len(settings), bool(governance)))
     against = f"{code(base.commit[:12])}: {plain(base.reason)}" if base.commit else f"nothing: {base.reason}"
     opening += "\n" + "".join(
-        f"- {line}\n" for line in glance or ([] if findings else ["Nothing changes for any team."])
+        f"- {line}\n" for line in headlines or ([] if findings else ["Nothing changes for any team."])
     )
     opening += f"\n<sub>toolcrib, against {against}</sub>\n"
-    look = [_finding(finding) for finding in warnings if finding.rule in _WORTH_A_LOOK]
-    rest = [_finding(finding) for finding in warnings if finding.rule not in _WORTH_A_LOOK]
+    sensitive = [_finding(finding) for finding in warnings if finding.rule in _SENSITIVE_RULES]
+    rest = [_finding(finding) for finding in warnings if finding.rule not in _SENSITIVE_RULES]
     sections = [
         errors,
-        Section("Look closely", look),
+        Section("Look closely", sensitive),
         Section("New servers", list(_new_servers(delta)), table_head("Server", "Owner", "Endpoint")),
         Section("New tools", list(_new_tools(delta)), table_head("Tool", "Version", "May invoke", "Description")),
         Section("New versions", [_version(version, broken) for version in versions]),
@@ -66,7 +67,7 @@ def render_summary(outcome: Outcome, base: Base | None) -> str:
         Section("Other edits", settings),
         Section("Policy and waivers", governance),
         waived,
-        Section(f"{counted(len(rest), 'other warning' if look else 'warning')}", rest, folded=len(rest) > 5),
+        Section(f"{counted(len(rest), 'other warning' if sensitive else 'warning')}", rest, folded=len(rest) > 5),
     ]
     return document(opening, sections)
 
@@ -75,7 +76,7 @@ def _emptied(snapshot: Snapshot) -> Snapshot:
     return replace(snapshot, waivers=None, teams={}, servers={}, tools={}, access={}, versions={}, bindings={})
 
 
-def _at_a_glance(
+def _headlines(
     delta: Delta,
     versions: Sequence[NewVersion],
     broken: Sequence[Move],
@@ -93,7 +94,7 @@ def _at_a_glance(
         if changes:
             teams, tools = (sorted(set(column)) for column in zip(*changes, strict=True))
             yield f"{verb} {codes(teams, 6)}**: {counted(len(tools), 'tool')} ({codes(tools, 3)})"
-    kinds = Counter(_kind(version) for version in versions)
+    kinds = Counter(_label(version) for version in versions)
     counts = [
         (len(review.new_tools(delta)), "new tool", ""),
         (len(versions), "new version", f" ({', '.join(f'{count} {kind}' for kind, count in kinds.items())})"),
@@ -112,14 +113,14 @@ def _finding(finding: Finding) -> str:
     lines = [f"- **{finding.rule}**: {prose(finding.full_message)} ({place})"]
     if finding.example:
         lines.append(f"  - {finding.example.caption}: {code(shorten(inline_json(finding.example.value), 400))}")
-    lines += [f"  - {_indented(note)}" for note in finding.all_notes[bool(finding.example) :][:14]]
+    lines += [f"  - {_note_text(note)}" for note in finding.all_notes[bool(finding.example) :][:14]]
     if finding.hint and finding.severity == "error":
         lines.append(f"  - **help**: {prose(finding.hint, 1200)}")
     return "\n".join(lines)
 
 
-def _indented(note: str) -> str:
-    """A note starts its line, where digits or a dash would start a list of their own."""
+def _note_text(note: str) -> str:
+    """A note as a list item's text, wrapped if its first digits or dash would start a nested list."""
     text = prose(note)
     return text if text[:1].isalpha() else f"<span>{text}</span>"
 
@@ -140,29 +141,23 @@ def _new_tools(delta: Delta) -> Iterator[str]:
             yield row(code(tool_id), plain(access.current_version), codes(access.teams("invoke"), 6), description)
 
 
-def _kind(version: NewVersion) -> str:
-    if version.declared_breaking:
-        return "breaking"
-    if version.judgement is None:
-        return "not compared"
-    if version.judgement.verdict == "compatible" and not version.judgement.causes:
-        return "wording only"
-    return version.judgement.verdict
+def _label(version: NewVersion) -> str:
+    return LABELS[version.kind].summary
 
 
-def _gravity(version: NewVersion) -> int:
-    return ["breaking", "undecided", "not compared", "compatible", "wording only"].index(_kind(version))
+def _most_serious_first(version: NewVersion) -> int:
+    return [labels.summary for labels in LABELS.values()].index(_label(version))
 
 
 def _version(version: NewVersion, broken: Sequence[Move]) -> str:
     numbers = " → ".join(filter(None, [version.predecessor, version.number]))
-    line = f"- {code(version.tool_id)} {numbers}: " + (f"**{_kind(version)}**" if version.breaks else _kind(version))
+    line = f"- {code(version.tool_id)} {numbers}: " + (f"**{_label(version)}**" if version.breaks else _label(version))
     if version.breaks:
         moved = (move for move in broken if (move.now.tool_id, move.new) == (version.tool_id, version.number))
         teams = sorted({team for move in moved for team in move.teams})
         line += f", reaches {codes(teams)}" if teams else ", and no team is moved across it"
     declared = ["  - its author declares a break that no schema shows"] if version.declared_breaking else []
-    causes = version.judgement.causes if version.judgement else ()
+    causes = version.step.judgement.causes if version.step else ()
     return "\n".join([line, *declared, *cause_lines(causes, "  ", limit=12)])
 
 
@@ -195,7 +190,7 @@ def _bindings(delta: Delta) -> Iterator[str]:
 
 
 def _edits(edits: Iterable[TextEdit]) -> list[str]:
-    """A framework's upgrade makes one edit to every tool. It takes one line, after those that are particular."""
+    """A line for each distinct edit. One made to many tools, as by a framework's upgrade, comes last."""
     alike: dict[tuple[str, str, str], list[str]] = {}
     for subject, field, before, now in edits:
         alike.setdefault((field, before, now), []).append(subject)
@@ -205,7 +200,7 @@ def _edits(edits: Iterable[TextEdit]) -> list[str]:
     ]
 
 
-def _governance(delta: Delta) -> Iterator[str]:
+def _policy_and_waiver_edits(delta: Delta) -> Iterator[str]:
     for edit in policy_edits(delta.base.settings.data.policy, delta.head.settings.data.policy):
         yield f"- Policy: {plain(edit)}, from the next change on"
     before, now = (

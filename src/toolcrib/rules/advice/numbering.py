@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from toolcrib.basics import semver
 from toolcrib.changes.delta import Delta
-from toolcrib.changes.verdicts import Judgement, judge, same_schemas
+from toolcrib.changes.steps import Steps
+from toolcrib.changes.verdicts import Judgement, same_schemas
 from toolcrib.model.file_models import VersionFile
 from toolcrib.model.findings import Finding
 from toolcrib.model.layout import version_id
@@ -16,7 +17,7 @@ _INVOKERS = "teams that may invoke it"
 _SCHEMAS = ("input_schema", "output_schema")
 
 
-def check_versions(snapshot: Snapshot, strict: bool, delta: Delta | None = None) -> Iterator[Finding]:
+def check_versions(snapshot: Snapshot, steps: Steps, delta: Delta | None = None) -> Iterator[Finding]:
     """Each version against its predecessor; with a `delta`, only the pairs that it makes or edits."""
     for tool_id, versions in snapshot.versions.items():
         before = delta.versions_before(tool_id) if delta else {}
@@ -32,11 +33,11 @@ def check_versions(snapshot: Snapshot, strict: bool, delta: Delta | None = None)
             if semver.precedence(lower) == semver.precedence(higher):
                 continue
             if higher in settled and lower not in before:
-                yield from _inserted(snapshot, tool_id, lower, higher, strict)
+                yield from _inserted(snapshot, tool_id, lower, higher, steps)
                 continue
             edited = next((n for n in (higher, lower) if n in before and n not in settled), None)
             cause = ("version-changed", version_id(tool_id, edited)) if edited else None
-            for finding in _pair(snapshot, tool_id, lower, higher, strict):
+            for finding in _pair(snapshot, tool_id, lower, higher, steps):
                 yield replace(finding, follows=cause)
 
 
@@ -54,13 +55,14 @@ def _promises_compatibility(lower: str, higher: str) -> bool:
     return semver.is_release(higher) and semver.step(lower, higher) != "major"
 
 
-def _pair(snapshot: Snapshot, tool_id: str, lower: str, higher: str, strict: bool) -> Iterator[Finding]:
+def _pair(snapshot: Snapshot, tool_id: str, lower: str, higher: str, steps: Steps) -> Iterator[Finding]:
     versions = snapshot.versions[tool_id]
     version, declared = versions[higher], versions[higher].data.backward_compatible
     promised = _promises_compatibility(lower, higher)
     if not promised and not declared:
         return
-    judgement = judge(versions[lower].data, version.data, strict)
+    step = steps.between(tool_id, lower, higher)
+    judgement = step.judgement
     if declared and judgement.verdict == "breaking":
         cause = judgement.blockers[0]
         yield version.finding(
@@ -73,9 +75,9 @@ def _pair(snapshot: Snapshot, tool_id: str, lower: str, higher: str, strict: boo
         )
     if not promised:
         return
-    if judgement.verdict != "compatible" or declared is False:
-        yield from _too_small(snapshot, tool_id, lower, higher, judgement, strict)
-    elif judgement.causes and semver.step(lower, higher) == "patch":
+    if step.breaks:
+        yield from _too_small(snapshot, tool_id, lower, higher, judgement, steps)
+    elif judgement.causes and step.size == "patch":
         cause = judgement.causes[0]
         yield version.finding(
             "addition-in-patch",
@@ -89,12 +91,12 @@ def _pair(snapshot: Snapshot, tool_id: str, lower: str, higher: str, strict: boo
 
 
 def _too_small(
-    snapshot: Snapshot, tool_id: str, lower: str, higher: str, judgement: Judgement, strict: bool
+    snapshot: Snapshot, tool_id: str, lower: str, higher: str, judgement: Judgement, steps: Steps
 ) -> Iterator[Finding]:
     versions = snapshot.versions[tool_id]
     major = _free_number(versions, lower, "major")
     declared = versions[higher].data.backward_compatible is False
-    excused = not declared and _only_breaks_what_is_yanked(snapshot, tool_id, lower, higher, strict)
+    excused = not declared and _only_breaks_what_is_yanked(snapshot, tool_id, lower, higher, steps)
     finding = versions[higher].finding(
         "bump-too-small",
         ("backward_compatible",),
@@ -120,12 +122,12 @@ def _too_small(
         )
 
 
-def _inserted(snapshot: Snapshot, tool_id: str, lower: str, higher: str, strict: bool) -> Iterator[Finding]:
+def _inserted(snapshot: Snapshot, tool_id: str, lower: str, higher: str, steps: Steps) -> Iterator[Finding]:
     """The successor is frozen, so the fault is the newcomer's."""
     versions = snapshot.versions[tool_id]
     if not _promises_compatibility(lower, higher):
         return
-    for cause in judge(versions[lower].data, versions[higher].data, strict).blockers:
+    for cause in steps.between(tool_id, lower, higher).judgement.blockers:
         verb = "would break" if cause.change.breaking else "cannot be proved safe for"
         yield versions[lower].finding(
             "bump-too-small",
@@ -140,14 +142,14 @@ def _inserted(snapshot: Snapshot, tool_id: str, lower: str, higher: str, strict:
         )
 
 
-def _only_breaks_what_is_yanked(snapshot: Snapshot, tool_id: str, lower: str, higher: str, strict: bool) -> bool:
+def _only_breaks_what_is_yanked(snapshot: Snapshot, tool_id: str, lower: str, higher: str, steps: Steps) -> bool:
     versions, yanked = snapshot.versions[tool_id], snapshot.yanked(tool_id)
     if lower not in yanked:
         return False
     standing = semver.predecessors([higher, *(versions.keys() - yanked - {higher})])[higher]
     if standing is None or not _promises_compatibility(standing, higher):
         return True
-    return judge(versions[standing].data, versions[higher].data, strict).verdict == "compatible"
+    return steps.between(tool_id, standing, higher).judgement.verdict == "compatible"
 
 
 def _free_number(versions: Versions, lower: str, bump: semver.Bump) -> str:

@@ -6,7 +6,8 @@ from dataclasses import replace
 
 from toolcrib.basics.text import listed, shorten
 from toolcrib.changes.delta import Delta
-from toolcrib.changes.moves import Crossing, Excuse, Move, crossing, moves
+from toolcrib.changes.moves import Excuse, Move, moves, step_from_base
+from toolcrib.changes.steps import Step
 from toolcrib.model.bindings import BoundTool, bindings_serving, records_of
 from toolcrib.model.findings import Finding
 from toolcrib.model.layout import version_id
@@ -23,7 +24,7 @@ _WHY_A_WARNING: dict[Excuse, str] = {
 
 def check_moved_teams(delta: Delta, strict: bool) -> Iterator[Finding]:
     for move in moves(delta, strict):
-        if move.crossing.breaks:
+        if move.step.breaks:
             yield _team_broken(delta, move)
 
 
@@ -34,7 +35,7 @@ def _team_broken(delta: Delta, move: Move) -> Finding:
     finding = tool.finding(
         "consumer-broken",
         ("version_status", move.old) if move.old in move.now.yanked else ("current_version",),
-        f"{tool_id} takes {listed(move.teams, 5)} from {move.old} to {destination}, {_across(move.crossing)}",
+        f"{tool_id} takes {listed(move.teams, 5)} from {move.old} to {destination}, {_across(move.step)}",
         teams=move.teams,
         bindings=bindings_serving(delta.head.bindings, move.now, move.teams),
         follows=("version-changed", version_id(tool_id, move.new)) if move.old == move.new else None,
@@ -45,7 +46,7 @@ def _team_broken(delta: Delta, move: Move) -> Finding:
         finding = replace(finding, path=delta.head.access[tool_id].path, pointer=at)
     elif not delta.touches(tool):
         finding = replace(finding, path=delta.head.versions[tool_id][move.new].path, pointer=())
-    finding = with_causes(finding, move.crossing)
+    finding = with_causes(finding, move.step)
     if move.excuse != "unannounced":
         notes = (*finding.notes, f"only a warning: {_WHY_A_WARNING[move.excuse]}")
         return replace(finding, advisory=True, notes=notes, hint="make sure that their callers are ready")
@@ -77,33 +78,32 @@ def check_reassigned_names(delta: Delta, strict: bool) -> Iterator[Finding]:
             had_callers = was.served or delta.base.tool_access[was.tool_id].deployment_status != "staging"
             if not had_callers or now is None or (same_team and delta.tool_now(was.tool_id) == now.tool_id):
                 continue
-            found = crossing(delta, (was.tool_id, was.version), (now.tool_id, now.version), strict)
-            if found and found.breaks:
+            step = step_from_base(delta, (was.tool_id, was.version), (now.tool_id, now.version), strict)
+            if step and step.breaks:
                 finding = binding.finding(
                     "consumer-broken",
                     ("team_id",),
-                    f"`{shorten(was.name)}` in {binding_id} goes from {_id(was)} to {_id(now)}, {_across(found)}",
+                    f"`{shorten(was.name)}` in {binding_id} goes from {_id(was)} to {_id(now)}, {_across(step)}",
                     "make sure that the application is ready",
                     teams=(binding.data.team_id,),
                     bindings=(binding_id,),
                     advisory=True,
                 )
-                yield with_causes(finding, found)
+                yield with_causes(finding, step)
 
 
 def _id(tool: BoundTool) -> str:
     return version_id(tool.tool_id, tool.version)
 
 
-def _across(found: Crossing) -> str:
-    unproved = found.judgement.verdict == "undecided" and not found.declared_by
-    return "which cannot be proved safe" if unproved else "across a break"
+def _across(step: Step) -> str:
+    return "which cannot be proved safe" if step.kind == "undecided" else "across a break"
 
 
-def with_causes(finding: Finding, found: Crossing) -> Finding:
-    blockers = found.judgement.blockers
+def with_causes(finding: Finding, step: Step) -> Finding:
+    blockers = step.judgement.blockers
     reasons = [cause.message for cause in blockers[:10]]
-    if found.declared_by:
-        reasons.append(f"{found.declared_by} declares a break that no schema shows")
+    if step.declared_by:
+        reasons.append(f"{step.declared_by} declares a break that no schema shows")
     notes = tuple(f"also: {reason}" for reason in reasons[1:])
     return replace(finding, label=reasons[0], notes=notes, example=blockers[0].example if blockers else None)

@@ -6,7 +6,7 @@ from toolcrib.basics.text import listed
 from toolcrib.cli.options.catalog import catalog_options
 from toolcrib.cli.options.common import format_option
 from toolcrib.cli.output import stderr, write, write_json
-from toolcrib.model.catalog import Catalog
+from toolcrib.model.catalog import Inventory
 from toolcrib.model.errors import ToolcribError
 from toolcrib.publish.clients import CLIENTS, client_configs
 
@@ -26,7 +26,7 @@ from toolcrib.publish.clients import CLIENTS, client_configs
 @catalog_options
 @format_option()
 def config(
-    catalog: Catalog, team: str, client: str, file_name: str | None, include_staging: bool, output_format: str
+    catalog: Inventory, team: str, client: str, file_name: str | None, include_staging: bool, output_format: str
 ) -> None:
     """Print an MCP client's configuration for a team.
 

@@ -6,10 +6,11 @@ from typing import Any
 import click
 
 from toolcrib.basics.text import counted, did_you_mean
+from toolcrib.changes.steps import Steps
 from toolcrib.cli.options.catalog import catalog_options
 from toolcrib.cli.options.common import format_option
 from toolcrib.cli.output import stderr, stdout, write_json
-from toolcrib.model.catalog import Catalog
+from toolcrib.model.catalog import Inventory
 from toolcrib.model.entities import Tool
 from toolcrib.model.fields import LEVELS, PermissionLevel
 from toolcrib.queries.access import access_of, who_can
@@ -43,7 +44,7 @@ def _filter_options(command: Callable[..., int]) -> Callable[..., int]:
 @_filter_options
 @catalog_options
 @format_option()
-def list_tools(catalog: Catalog, output_format: str, **filters: Any) -> int:
+def list_tools(catalog: Inventory, output_format: str, **filters: Any) -> int:
     """List the tools.
 
     A tool must pass every filter. Repeat a filter to accept any of several values.
@@ -62,7 +63,7 @@ def list_tools(catalog: Catalog, output_format: str, **filters: Any) -> int:
 @_filter_options
 @catalog_options
 @format_option()
-def search_tools(words: tuple[str, ...], limit: int, catalog: Catalog, output_format: str, **filters: Any) -> int:
+def search_tools(words: tuple[str, ...], limit: int, catalog: Inventory, output_format: str, **filters: Any) -> int:
     """Find tools by name, description, tag or parameter, best first.
 
     The tools that have the most of the words are shown. A word in a name counts for more than one in a description.
@@ -84,7 +85,7 @@ def search_tools(words: tuple[str, ...], limit: int, catalog: Catalog, output_fo
 @click.option("--kind", type=click.Choice(KINDS, case_sensitive=False), help="For a team and a server of one id.")
 @catalog_options
 @format_option()
-def show(wanted: str, kind: str | None, catalog: Catalog, output_format: str) -> int:
+def show(wanted: str, kind: str | None, catalog: Inventory, output_format: str) -> int:
     """Describe a server, tool, version or team.
 
     ID is like warehouse, warehouse/query-warehouse, warehouse/query-warehouse@1.0.0 or support.
@@ -104,9 +105,9 @@ def show(wanted: str, kind: str | None, catalog: Catalog, output_format: str) ->
 @_level_option
 @catalog_options
 @format_option()
-def who_can_use(tool_id: str, level: PermissionLevel, catalog: Catalog, output_format: str) -> int:
+def who_can_use(tool_id: str, level: PermissionLevel, catalog: Inventory, output_format: str) -> int:
     """List the teams that have access to a tool, its owner included."""
-    entitlements = who_can(catalog, tool_id, level)
+    entitlements = who_can(catalog, Steps.of_catalog(catalog), tool_id, level)
     if output_format == "json":
         write_json({"tool_id": tool_id, "access": list(map(data.access_row, entitlements))})
     else:
@@ -119,9 +120,9 @@ def who_can_use(tool_id: str, level: PermissionLevel, catalog: Catalog, output_f
 @_level_option
 @catalog_options
 @format_option()
-def access(team: str, level: PermissionLevel, catalog: Catalog, output_format: str) -> int:
+def access(team: str, level: PermissionLevel, catalog: Inventory, output_format: str) -> int:
     """List a team's tools at the versions it gets, and what it must migrate from."""
-    entitlements = access_of(catalog, team, level)
+    entitlements = access_of(catalog, Steps.of_catalog(catalog), team, level)
     if output_format == "json":
         write_json({"team_id": team, "access": list(map(data.access_row, entitlements))})
     elif entitlements:
@@ -131,7 +132,7 @@ def access(team: str, level: PermissionLevel, catalog: Catalog, output_format: s
     return 0
 
 
-def _print_tools(catalog: Catalog, tools: list[Tool], tags: Iterable[str]) -> None:
+def _print_tools(catalog: Inventory, tools: list[Tool], tags: Iterable[str]) -> None:
     if tools:
         stdout(*text.tool_table(catalog, tools))
         return

@@ -1,0 +1,58 @@
+"""A build from start to end: check the registry, compile it and write the artifact."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from toolcrib.basics import semver
+from toolcrib.changes.compile import catalog_fields
+from toolcrib.changes.steps import Steps, VersionPair
+from toolcrib.health.trends import health_for_site
+from toolcrib.model.catalog import Catalog
+from toolcrib.model.findings import Finding
+from toolcrib.model.snapshot import Snapshot
+from toolcrib.pipeline.checks import check_buildable
+from toolcrib.publish.artifact import artifact_files
+from toolcrib.publish.catalog_files import encode_catalog
+from toolcrib.publish.destination import check_place, write_artifact
+from toolcrib.source.loading.loader import load
+from toolcrib.source.location import Location
+
+
+class Build(NamedTuple):
+    findings: tuple[Finding, ...]
+    catalog: Catalog | None = None  # None if an error stopped the build
+    file_count: int = 0
+
+
+def build_artifact(location: Location, out: Path, health_store: Path | None) -> Build:
+    check_place(out, location.folder)
+    health = health_for_site(health_store) if health_store else {}
+    loaded = load(location.tree())
+    steps = Steps.of_snapshot(loaded.snapshot)
+    with steps.prefetching(_across_majors(loaded.snapshot)):
+        outcome = check_buildable(loaded, with_advice=True, steps=steps)
+    findings = outcome.findings
+    if outcome.failed:
+        return Build(findings)
+    catalog, catalog_files = encode_catalog(catalog_fields(loaded.snapshot, steps))
+    steps = Steps.of_catalog(catalog, judged=steps)
+    del loaded, outcome  # The snapshot is as large as the catalog, and no longer needed.
+    return Build(findings, catalog, write_artifact(out, artifact_files(catalog, catalog_files, steps, health)))
+
+
+def _across_majors(snapshot: Snapshot) -> Iterator[VersionPair]:
+    """The steps to a new major, from a predecessor or a team's pin. They cost the most, and the rules skip them."""
+    for tool_id, access in snapshot.tool_access.items():
+        versions, newest = snapshot.versions[tool_id], access.version_in(None)
+        pairs = [(lower, number) for number, lower in semver.predecessors(versions).items()]
+        pinned = [(access.version_for(team_id), newest) for team_id in access.teams("invoke")]
+        for old, new in (*pairs, *pinned):
+            if (
+                old
+                and new
+                and semver.step(old, new) == "major"
+                and versions[old].is_valid()
+                and versions[new].is_valid()
+            ):
+                yield tool_id, old, new
