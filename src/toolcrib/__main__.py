@@ -1,5 +1,17 @@
-import sys
+"""The console entry point: settings for the whole process, which `toolcrib.cli.main` leaves alone."""
 
-from toolcrib.cli import main
+import atexit
+import gc
 
-sys.exit(main())
+
+def run() -> int:
+    # Most objects live until the process exits, so searching them for cycles is wasted time.
+    gc.set_threshold(200_000, 50, 100)
+    atexit.register(gc.freeze)
+    from toolcrib.cli import main
+
+    return main()
+
+
+if __name__ == "__main__":
+    raise SystemExit(run())

@@ -54,6 +54,16 @@ def test_a_hook_imports_no_more_than_it_needs(repo):
     assert {"mcp", "jinja2", "jsonschema", "ruamel", "sqlite3", "toolcrib.compat.comparison"}.isdisjoint(loaded)
 
 
+@pytest.mark.parametrize(("call", "tuned"), [("cli.main", False), ("__main__.run", True)])
+def test_only_the_console_entry_point_tunes_the_collector(repo, call, tuned):
+    script = (
+        "import gc, toolcrib.cli, toolcrib.__main__; before = gc.get_threshold();"
+        f"print(toolcrib.{call}(), gc.get_threshold() != before)"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", script, "validate"], cwd=repo.root, text=True)
+    assert printed.splitlines()[-1] == f"0 {tuned}"
+
+
 def test_without_git_check_says_so_and_validate_works(repo, monkeypatch):
     monkeypatch.setenv("PATH", str(repo.root))
     assert (repo.check().code, repo.validate().code) == (2, 0)

@@ -1,7 +1,5 @@
 """The command group, and the one handler that tells expected failures from bugs."""
 
-import atexit
-import gc
 import io
 import os
 import sys
@@ -18,8 +16,8 @@ from toolcrib.model.errors import ToolcribError
 # Each command's module, under `commands`. Only the one that runs is imported, since a hook pays for every import.
 SECTIONS = {
     "Check and build": {
-        "validate": "checking.gate",
-        "check": "checking.gate",
+        "validate": "checking.check",
+        "check": "checking.check",
         "diff": "checking.diff",
         "build": "checking.build",
         "explain": "checking.explain",
@@ -77,9 +75,7 @@ def toolcrib() -> None:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    # A run builds many small objects that all live to its end: looking for cycles among them is wasted.
-    gc.set_threshold(200_000, 50, 100)
-    atexit.register(gc.freeze)
+    """Run one command, and return its exit status."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
@@ -94,7 +90,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 130
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""
-        print_error(f"{where}{error.strerror or error}", "put that right, and run the command again")
+        print_error(f"{where}{error.strerror or error}", "fix that, and run the command again")
     except Exception as error:
         if os.environ.get("TOOLCRIB_DEBUG"):
             raise

@@ -10,7 +10,7 @@ from toolcrib.report.findings.text import render_findings, tally
 
 
 def print_findings(findings: Sequence[Finding], output_format: str, closing: str, **more: Json) -> int:
-    """Returns the exit status. `closing` starts the last line of text; `more` joins the JSON object."""
+    """Print findings, and return the exit status. `closing` starts the last line; `more` is added to the JSON."""
     if output_format == "json":
         write_json(findings_data(findings) | more)
     elif output_format == "sarif":

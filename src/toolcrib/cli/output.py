@@ -11,18 +11,18 @@ from toolcrib.basics.text import printable
 
 
 def stdout(*lines: str) -> None:
-    """One line for each argument. Whatever a user wrote in it is shown, never obeyed."""
+    """Print one line for each argument, with control characters escaped."""
     write("".join(f"{printable(line)}\n" for line in lines))
 
 
 def stderr(line: str) -> None:
-    """Progress and asides."""
+    """Print progress or a note to standard error, with control characters escaped."""
     with suppress(OSError):
         click.echo(printable(line), err=True)
 
 
 def write(rendered: str) -> None:
-    """Text that its renderer has already made safe."""
+    """Print text that its renderer has already escaped."""
     # A reader that has seen enough (`| head`) changes neither what a command does nor its exit status.
     with suppress(BrokenPipeError):
         click.echo(rendered, nl=False, color=False if os.environ.get("NO_COLOR") else None)

@@ -73,7 +73,7 @@ class Diff:
 
 def diff(old_name: str, new_name: str, side: Side | None, strict: bool, registry: Path | None) -> Diff:
     loaded = cache(lambda: load(locate_registry(registry).tree()))
-    old, new = (_operand(name, loaded) for name in (old_name, new_name))
+    old, new = (_read_operand(name, loaded) for name in (old_name, new_name))
     if isinstance(old, ToolList) and isinstance(new, ToolList):
         differences = list(compare_lists(old, new, strict, (side,) if side else SIDES))
         return Diff(differences, invalid_tools=(*old.findings, *new.findings))
@@ -92,7 +92,7 @@ def diff(old_name: str, new_name: str, side: Side | None, strict: bool, registry
     return Diff([compare_versions(old, new, strict, sides, declared_by)], new.place)
 
 
-def _operand(name: str, loaded: Callable[[], Loaded]) -> _Schemas | ToolList:
+def _read_operand(name: str, loaded: Callable[[], Loaded]) -> _Schemas | ToolList:
     tool_id, number = split_version_id(name)
     path = Path(name)
     if tool_id and semver.meant_version(number) and not path.exists():

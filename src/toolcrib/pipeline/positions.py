@@ -1,4 +1,4 @@
-"""Pointers to lines. Only files that have findings are read a second time for their positions."""
+"""Turns findings' pointers into lines and columns. Only files that have findings are read again for that."""
 
 import re
 from collections.abc import Iterable
@@ -16,7 +16,7 @@ _MAY_HOLD_SECRETS = ("url", "headers", "env", "args", "command")
 
 
 def add_positions(findings: Iterable[Finding], tree: Tree, base: Tree | None = None) -> tuple[Finding, ...]:
-    """Worst first, then in file order. A finding with a `line` and a path outside the tree stays as it is."""
+    """Add positions and excerpts, and sort by severity and position. Positions outside the tree are kept."""
     by_path: dict[str, list[Finding]] = {}
     for finding in findings:
         by_path.setdefault(finding.path, []).append(finding)

@@ -1,4 +1,4 @@
-"""From a registry's place on disk to what a command works on."""
+"""Loads the base and head revisions of a registry from git, and checks the change between them."""
 
 from collections.abc import Mapping
 

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 Kind = Literal["integrity", "secret", "content", "version", "history", "notice", "lint", "server"]
 
 KINDS: dict[Kind, str] = {
-    "integrity": "Without these the registry has no one meaning. They cannot be lowered or waived.",
+    "integrity": "Breaking one makes the registry ambiguous or unreadable. They cannot be lowered or waived.",
     "secret": "Policy cannot lower this. A waiver can clear a value that only looks like a secret.",
     "content": "These stop `build` too, unless they are lowered or waived.",
     "version": "Each version against its predecessor. They can be lowered or waived; `build` only warns.",
@@ -38,34 +38,34 @@ def _rules(kind: Kind, default: Literal["error", "warning"], *rows: tuple[str, s
 
 _INTEGRITY = _rules(
     "integrity", "error",
-    ("invalid-yaml", "A file is not YAML that JSON can hold.",
+    ("invalid-yaml", "A file is not valid YAML, or holds a value that JSON cannot.",
      "A file is one YAML 1.2 document in UTF-8, without custom tags, `.nan` or `.inf`. Text that starts "
      "with `#`, `@`, `*` or `{` needs quotes."),
     ("duplicate-key", "A mapping sets a key twice.",
-     "Most YAML readers keep the last value without a word, so a reviewer and a program could read "
+     "Most YAML readers silently keep the last value, so a reviewer and a program could read "
      "different things. Keep one."),
-    ("limit-exceeded", "A file is past a stated limit.",
+    ("limit-exceeded", "A file exceeds a size limit.",
      "A file may be 4 MiB, hold 250,000 values, nest 100 levels deep and expand 1,000,000 characters "
      "through aliases. It may have 1,000 findings, and a version 200 examples. The limits keep a pull request "
      "from stalling its own check."),
     ("newer-format", "The registry is in a format that this release does not know.",
      "Nothing else is reported, since the other files may follow other rules. Upgrade toolcrib."),
-    ("unexpected-file", "A YAML file is in a place that means nothing.",
-     "It would otherwise be ignored while its author believed it in force. Move it or remove it. Files "
+    ("unexpected-file", "A YAML file is outside the registry's layout.",
+     "It would otherwise be ignored while its author believed that it applied. Move it or remove it. Files "
      "that are not YAML, and names that start with a dot, are left alone."),
     ("missing-file", "A registry, server or tool lacks its main file.",
      "A registry needs registry.yaml, a server's folder server.yaml, and a tool's folder tool.yaml."),
     ("invalid-path", "A path would not work on every machine.",
      "Symbolic links, paths that differ only in letter case, a `.yaml` beside its `.yml` twin, and names "
      "that are not ids are refused. A tool whose MCP name is no id gives it as `name` in tool.yaml."),
-    ("unknown-key", "A file has a key that the format lacks.",
+    ("unknown-key", "A file has a key that the format does not define.",
      "It is most often a misspelling, and would do nothing. Keys of your own start with `x-`, and pass "
      "through to the catalog."),
     ("misplaced-key", "A key belongs in another file, or in none.",
      "The endpoint belongs to the server, schemas to a version and grants to a tool, because each changes "
      "at its own rate. What runs behind a tool is not the registry's concern. The message says where to go."),
     ("missing-key", "A required key is absent.", "Add it. The editor schemas complete every key."),
-    ("invalid-value", "A value is not of the kind that its key takes.",
+    ("invalid-value", "A value has the wrong type or format.",
      "The message says what is wanted. Dates that could be read in two ways are refused: write YYYY-MM-DD."),
     ("invalid-schema", "A schema is not valid JSON Schema, or an input schema is not an object.",
      "Each schema is checked against its dialect: 2020-12 unless `$schema` names another, back to draft 4. "
@@ -90,19 +90,19 @@ _INTEGRITY = _rules(
      "SemVer gives them the same precedence, so neither follows the other."),
     ("empty-range", "A grant's range fits no version.",
      "The team would get nothing. A range fits a pre-release only if it names one of the same number."),
-    ("invalid-binding", "A binding's UUIDs cannot be right.",
+    ("invalid-binding", "A binding's UUIDs are repeated or incomplete.",
      "The six field UUIDs differ from one another, a reserved model id comes with its mappings, and no "
      "two bindings fill the same `tool_model_id`."),
     ("binding-name-clash", "A binding would serve two tools under one name.",
      "Names are unique in the platform's model. Give one of the tools another under `rename`, or leave it "
      "out with `tools`."),
-    ("invalid-policy", "The policy sets a rule that does not exist, or that cannot be set so.",
+    ("invalid-policy", "The policy sets a rule that does not exist, or to a level that is not allowed.",
      "Integrity rules and `literal-secret` cannot be lowered, and notices cannot be made errors."),
     ("invalid-waiver", "A waiver names a rule that does not exist, or that cannot be waived.",
      "A rule can be waived only where the registry stays consistent without it."),
 )  # fmt: skip
 
-_JUDGED = [
+_WAIVABLE = [
     *_rules(
         "secret", "error",
         ("literal-secret", "A secret is written out in a server's file.",
@@ -117,7 +117,7 @@ _JUDGED = [
     ),
     *_rules(
         "version", "error",
-        ("bump-too-small", "A version breaks its predecessor under a number that promises not to.",
+        ("bump-too-small", "A minor or patch version breaks callers of its predecessor.",
          "A break needs a new major version or, under 1.0, a new minor. A change that cannot be proved "
          "safe counts as a break, and so does `backward_compatible: false`. Breaking a yanked predecessor "
          "is only a warning if the last unyanked release is honoured. Pre-releases promise nothing."),
@@ -160,7 +160,7 @@ _NOTICES = _rules(
     ("server-renamed", "A server's id changed.",
      "Its tool_ids change with it, and so do the keys of client configurations."),
     ("endpoint-changed", "A server is reached in another way.",
-     "Calls, and the secrets in its headers or environment, go to the new place. Make sure of whose it is."),
+     "Calls, and the secrets in its headers or environment, go to the new place. Check who controls it."),
     ("owner-changed", "A server has another owner.",
      "The new owner has admin on all of its tools. The old one keeps only what it is granted."),
     ("binding-changed", "A binding was removed, serves less, or has another team or other UUIDs.",
@@ -168,8 +168,8 @@ _NOTICES = _rules(
     ("policy-changed", "The policy was edited.",
      "A change is judged by the policy at its base, so it cannot switch off its own check. What the new "
      "policy would refuse is shown as warnings."),
-    ("waiver-unused", "A new waiver covers nothing.",
-     "Its rule and subject must equal a finding's. Waivers that are spent are not reported, and can be deleted."),
+    ("waiver-unused", "A new waiver matches no finding.",
+     "Its rule and subject must equal a finding's. Older waivers are not reported, and can be deleted."),
     ("no-version-served", "Every version that fits a team's range is yanked.",
      "The tool is not served to that team until a version is released or its range is widened."),
 )  # fmt: skip
@@ -193,7 +193,7 @@ _LINTS = _rules(
     ("long-description", "A description is over 2 KB.", "Claude Code cuts it there."),
     ("too-many-tools", "A binding serves over 128 tools.",
      "VS Code takes no more at once. Narrow the binding with `tools`."),
-    ("misspelt-keyword", "A schema has a key that is nearly a keyword.",
+    ("misspelt-keyword", "A schema has a key that looks like a misspelt keyword.",
      "JSON Schema ignores keys that it does not know, so `requried` requires nothing."),
     ("required-undeclared", "A schema requires a property that it does not declare.",
      "A model sees no type or description for it. It is most often a misspelling or a leftover."),
@@ -245,4 +245,4 @@ _SERVERS = [
     ),
 ]  # fmt: skip
 
-RULES = {rule.id: rule for rule in (*_INTEGRITY, *_JUDGED, *_NOTICES, *_LINTS, *_SERVERS)}
+RULES = {rule.id: rule for rule in (*_INTEGRITY, *_WAIVABLE, *_NOTICES, *_LINTS, *_SERVERS)}

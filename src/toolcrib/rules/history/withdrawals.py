@@ -114,7 +114,7 @@ def _server(delta: Delta, before: Entry[ServerFile], now: Entry[ServerFile]) -> 
             "endpoint-changed",
             (keys[0],),
             f"the {listed(keys)} of {server_id} changed",
-            "calls and their credentials go to the new endpoint: make sure of whose it is",
+            "calls and their credentials go to the new endpoint: check who controls it",
             notes=(f"was: {was}", f"now: {is_now}") if was != is_now else (),
             follows=("invalid-endpoint", server_id),
         )

@@ -20,6 +20,14 @@ MAX_TOOLS = 10_000
 _FIX_THE_SERVER = "correct the tool in the server, and list its tools again"
 
 
+class ToolListError(ToolcribError):
+    """The whole list is unusable. `reason` is the message without the file's name."""
+
+    def __init__(self, name: str, reason: str, hint: str) -> None:
+        super().__init__(f"{name}:1:1: {reason}", hint)
+        self.reason = reason
+
+
 def read_tool_list(path: Path) -> ToolList:
     content = read_bytes(path)
     return tool_list_in(parse_json(content, str(path)), str(path), content)
@@ -35,14 +43,14 @@ def tool_list_in(value: Json, name: str, content: bytes | None = None) -> ToolLi
     found = _find_tools(value)
     if found is None:
         if isinstance(value, dict) and "error" in value:
-            message = f"{name}:1:1: this is the server's error, not its tools: {quoted(value['error'])}"
-            raise ToolcribError(message, "list the tools again")
+            reason = f"this is the server's error, not its tools: {quoted(value['error'])}"
+            raise ToolListError(name, reason, "list the tools again")
         hint = 'save the answer to tools/list: {"tools": [...]}, its JSON-RPC envelope, or the bare array'
-        raise ToolcribError(f"{name}:1:1: this is not a list of tools", hint)
+        raise ToolListError(name, "this is not a list of tools", hint)
     at, entries, partial = found
     if len(entries) > MAX_TOOLS:
-        message = f"{name}:1:1: there are {len(entries):,} tools, and the limit is {MAX_TOOLS:,}"
-        raise ToolcribError(message, "split the server")
+        reason = f"there are {len(entries):,} tools, and the limit is {MAX_TOOLS:,}"
+        raise ToolListError(name, reason, "split the server")
 
     tools: dict[str, ListedTool] = {}
     first: dict[str, Json] = {}

@@ -1,7 +1,6 @@
 """`drift`."""
 
-import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import timedelta
 from pathlib import Path
 
@@ -17,16 +16,9 @@ from toolcrib.cli.options.live import (
     servers_argument,
     timeout_option,
 )
-from toolcrib.live.answers import Answer
-from toolcrib.live.client import why_skipped
-from toolcrib.model.entities import MCPServer
-from toolcrib.model.errors import ToolcribError
-from toolcrib.model.findings import Finding
 from toolcrib.pipeline.catalogs import require_consistent
-from toolcrib.pipeline.checks import finalize_findings
-from toolcrib.rules.drift import check_drift
-from toolcrib.source.inputs.tool_lists import read_tool_list, tool_list_in
-from toolcrib.source.loading.loader import Loaded, load
+from toolcrib.pipeline.drift import drift_from_answers, drift_from_file
+from toolcrib.source.loading.loader import load
 from toolcrib.source.location import locate_registry
 
 
@@ -61,38 +53,12 @@ def drift(
     if file is not None and len(set(wanted or snapshot.servers)) != 1:
         raise click.UsageError("--from holds one server's tools: name that server, and no other")
     servers = chosen_servers(snapshot, wanted)
-    findings: list[Finding] = []
     if file is not None:
-        offered, compared = read_tool_list(file), len(servers)
-        for server in servers:
-            importing = f"toolcrib import {server.server_id} --from {shlex.quote(str(file))}"
-            findings += check_drift(snapshot, server.server_id, offered, importing)
+        outcome, compared = drift_from_file(loaded, servers, file), len(servers)
     else:
-        answers = {a.server_id: a for a in ask_with_progress(servers, allow_commands, timeout.total_seconds())}
-        for server in servers:
-            findings += _live_findings(loaded, server, answers.get(server.server_id))
-        compared = sum(answer.failure is None for answer in answers.values())
+        answers = ask_with_progress(servers, allow_commands, timeout.total_seconds())
+        outcome = drift_from_answers(loaded, servers, answers)
+        compared = sum(answer.failure is None for answer in answers)
     share = "" if compared == len(servers) else f"{compared} of "
     closing = f"Compared {share}{counted(len(servers), 'server')} with the registry"
-    return print_findings(finalize_findings(loaded, findings).findings, output_format, closing)
-
-
-def _live_findings(loaded: Loaded, server: MCPServer, answer: Answer | None) -> Iterator[Finding]:
-    entry, is_program = loaded.snapshot.servers[server.server_id], server.transport == "stdio"
-    at = ("command",) if server.command else ("url",)
-    if answer is None:
-        skipped = why_skipped(server, allow_commands=False)
-        assert skipped
-        yield entry.finding("server-skipped", at, skipped.message, skipped.hint)
-    elif answer.failure:
-        yield entry.finding("server-unreachable", at, str(answer.problem), answer.failure.hint)
-    else:
-        try:
-            offered = tool_list_in(list(answer.tools), loaded.tree.shown(entry.path))
-        except ToolcribError as error:
-            # One server's excess must not cost the report on the others.
-            message = f"{server.server_id} gave a list that cannot be used: {error.message.partition(':1:1: ')[2]}"
-            yield entry.finding("server-unreachable", at, message, error.hint)
-            return
-        importing = f"toolcrib import {server.server_id} --live{' --allow-commands' if is_program else ''}"
-        yield from check_drift(loaded.snapshot, server.server_id, offered, importing)
+    return print_findings(outcome.findings, output_format, closing)

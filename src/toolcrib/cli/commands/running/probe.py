@@ -63,7 +63,7 @@ def probe(
     registry: Path | None,
     output_format: str,
 ) -> int:
-    """Ask servers how they are, and record it.
+    """Check the servers' health, and record it.
 
     A server is healthy if it lists its tools in time, degraded if it is slow or speaks MCP but cannot list
     them, and otherwise unreachable. Finding a server down is a result: the exit status is 0 without --fail-on.
@@ -72,7 +72,7 @@ def probe(
     servers = chosen_servers(require_consistent(load(location.tree())), wanted)
     store = store or default_store(location.folder)
     if store.exists():
-        with reading(store):  # a wrong file is refused before any server is troubled
+        with reading(store):  # refuse a file that is no health store before contacting any server
             pass
     answers = ask_with_progress(servers, allow_commands, timeout.total_seconds())
     records = [record_of(answer, slow.total_seconds()) for answer in answers]
@@ -90,11 +90,11 @@ def probe(
             }
         )
     else:
-        _say(records, {server_id: why.hint for server_id, why in skipped.items()})
+        _print_records(records, {server_id: why.hint for server_id, why in skipped.items()})
     return int(any(record.status in _FAILING[fail_on] for record in records))
 
 
-def _say(records: Sequence[HealthRecord], skipped: dict[str, str]) -> None:
+def _print_records(records: Sequence[HealthRecord], skipped: dict[str, str]) -> None:
     rows: list[tuple[str, ...]] = [(r.server_id, r.status, milliseconds(r.latency_ms), r.detail or "") for r in records]
     rows += [(server_id, "skipped", milliseconds(None), hint) for server_id, hint in skipped.items()]
     if not rows:

@@ -19,7 +19,7 @@ from toolcrib.report.findings.text import render_findings
 from toolcrib.rules.policy import apply_policy, apply_waivers
 from toolcrib.source.location import locate_registry
 
-_FILES_LISTED = 8
+_MAX_FILES_LISTED = 8
 
 
 def edit_options(command: F) -> F:
@@ -27,7 +27,7 @@ def edit_options(command: F) -> F:
     return dry_run(registry_option(format_option()(command)))
 
 
-def way_option(default: str) -> Callable[[F], F]:
+def pin_or_move_option(default: str) -> Callable[[F], F]:
     """`--pin` or `--move`. The command gets True for the first as `pin`."""
     return click.option(
         "--pin/--move",
@@ -55,7 +55,7 @@ def pairs_option(flag: str, name: str, metavar: str, about: str) -> Callable[[F]
 
 
 def edits(fill: Callable[..., None]) -> Callable[..., int]:
-    """For a command that takes a `Draft` first, and has only to fill it."""
+    """Make a command of a function that fills a `Draft`: lock the registry, call it, then check, write and report."""
 
     @functools.wraps(fill)
     def command(registry: Path | None, output_format: str, dry_run: bool, **arguments: Any) -> int:
@@ -85,7 +85,7 @@ def finish(draft: Draft, output_format: str, dry_run: bool) -> int:
             stdout(action.message)
             if "example" in action.details:
                 stdout(f"  for example: {shorten(inline_json(action.details['example']), 200)}")
-        _say_files(written, deleted, dry_run)
+        _print_files(written, deleted, dry_run)
         if draft.files and not dry_run:
             stdout(*(f"Next: {step}" for step in draft.next_steps or ["run `toolcrib check`, and commit"]))
         if errors := errors_in(findings):
@@ -114,10 +114,10 @@ def _refuse(errors: Sequence[Finding], output_format: str, dry_run: bool) -> int
     return 1
 
 
-def _say_files(written: Sequence[str], deleted: Sequence[str], dry_run: bool) -> None:
+def _print_files(written: Sequence[str], deleted: Sequence[str], dry_run: bool) -> None:
     verbs = ("Would write", "Would delete") if dry_run else ("Wrote", "Deleted")
     for verb, paths in zip(verbs, (written, deleted), strict=True):
-        if len(paths) > _FILES_LISTED:
+        if len(paths) > _MAX_FILES_LISTED:
             stdout(f"{verb} {counted(len(paths), 'file')}")
         else:
             stdout(*(f"{verb} {path}" for path in paths))

@@ -9,7 +9,7 @@ from toolcrib.authoring.draft import drafting
 from toolcrib.authoring.operations.importing import Import, ensure_server, import_tools
 from toolcrib.authoring.operations.servers import ServerOptions
 from toolcrib.changes.compile import to_server
-from toolcrib.cli.commands.writing.editing import edit_options, finish, way_option
+from toolcrib.cli.commands.writing.editing import edit_options, finish, pin_or_move_option
 from toolcrib.cli.options.completion import server_ids
 from toolcrib.cli.options.live import timeout_option
 from toolcrib.cli.options.server import server_options
@@ -25,7 +25,7 @@ from toolcrib.source.location import locate_registry
 @click.option("--live", is_flag=True, help="Ask the running server.")
 @click.option("--allow-commands", is_flag=True, help="With --live: start a stdio server's command.")
 @timeout_option(30)
-@way_option("move")
+@pin_or_move_option("move")
 @click.option("--reenable", is_flag=True, help="Enable returning tools that an earlier import disabled.")
 @server_options
 @edit_options

@@ -7,7 +7,7 @@ import click
 from toolcrib.authoring.draft import Draft
 from toolcrib.authoring.operations import lifecycle, version_status
 from toolcrib.basics.dates import parse_day
-from toolcrib.cli.commands.writing.editing import edits, way_option
+from toolcrib.cli.commands.writing.editing import edits, pin_or_move_option
 from toolcrib.cli.options.completion import ids_of, tool_ids, version_ids
 
 _tools = click.argument("tools", metavar="TOOL_ID...", nargs=-1, required=True, shell_complete=tool_ids)
@@ -69,7 +69,7 @@ def deprecate(
 @click.argument("version_id", shell_complete=version_ids)
 @_reason
 @click.option("--undo", is_flag=True, help="Serve the version again. --pin and --move are for this.")
-@way_option("pin")
+@pin_or_move_option("pin")
 @edits
 def yank(draft: Draft, version_id: str, reason: str | None, undo: bool, pin: bool) -> None:
     """Stop serving one version, at once. Its teams get the next that fits.

@@ -6,7 +6,7 @@ import click
 
 from toolcrib.authoring.draft import Draft
 from toolcrib.authoring.operations import releasing
-from toolcrib.cli.commands.writing.editing import edits, schema_option, way_option
+from toolcrib.cli.commands.writing.editing import edits, pin_or_move_option, schema_option
 from toolcrib.cli.options.completion import tool_ids
 from toolcrib.source.inputs.schema_files import read_schema
 
@@ -19,7 +19,7 @@ from toolcrib.source.inputs.schema_files import read_schema
 @click.option("--notes", metavar="TEXT", help="Release notes.")
 @click.option("--breaking", is_flag=True, help="Declare a break that no schema shows.")
 @click.option("--version", "number", metavar="NUMBER", help="Use this number, as for a pre-release or a backport.")
-@way_option("pin")
+@pin_or_move_option("pin")
 @edits
 def release(
     draft: Draft,

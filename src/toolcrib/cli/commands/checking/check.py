@@ -31,12 +31,12 @@ def validate(registry: Path | None, output_format: str) -> int:
 
 
 @click.command()
-@click.option("--against", metavar="REF", help="Judge against the merge-base with REF. Default: chosen for you.")
-@click.option("--staged", is_flag=True, help="Judge the git index, which is what a commit would hold.")
+@click.option("--against", metavar="REF", help="Check against the merge-base with REF. Default: chosen for you.")
+@click.option("--staged", is_flag=True, help="Check the git index, which is what a commit would hold.")
 @registry_option
 @_formats
 def check(against: str | None, staged: bool, registry: Path | None, output_format: str) -> int:
-    """Judge a change: validate, plus the rules of history.
+    """Check a change: validate, and compare it with its base.
 
     Published versions are frozen, and no team is taken across a break by accident. The base is the
     merge-base with the default branch, or what GitHub Actions or GitLab CI says; it is always printed.

@@ -1,0 +1,51 @@
+"""Compares a consistent registry with its servers' tool lists, saved or live."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from toolcrib.live.answers import Answer
+from toolcrib.live.client import why_skipped
+from toolcrib.model.entities import MCPServer
+from toolcrib.model.findings import Finding
+from toolcrib.pipeline.checks import Outcome, finalize_findings
+from toolcrib.rules.drift import check_drift
+from toolcrib.source.inputs.tool_lists import ToolListError, read_tool_list, tool_list_in
+from toolcrib.source.loading.loader import Loaded
+
+
+def drift_from_file(loaded: Loaded, servers: Sequence[MCPServer], file: Path) -> Outcome:
+    tools = read_tool_list(file)
+    findings: list[Finding] = []
+    for server in servers:
+        import_command = f"toolcrib import {server.server_id} --from {shlex.quote(str(file))}"
+        findings += check_drift(loaded.snapshot, server.server_id, tools, import_command)
+    return finalize_findings(loaded, findings)
+
+
+def drift_from_answers(loaded: Loaded, servers: Sequence[MCPServer], answers: Sequence[Answer]) -> Outcome:
+    """A server that has no answer is reported as skipped."""
+    by_server = {answer.server_id: answer for answer in answers}
+    findings = [f for server in servers for f in _check_answer(loaded, server, by_server.get(server.server_id))]
+    return finalize_findings(loaded, findings)
+
+
+def _check_answer(loaded: Loaded, server: MCPServer, answer: Answer | None) -> Iterator[Finding]:
+    entry = loaded.snapshot.servers[server.server_id]
+    at = ("command",) if server.command else ("url",)
+    if answer is None:
+        skipped = why_skipped(server, allow_commands=False)
+        assert skipped
+        yield entry.finding("server-skipped", at, skipped.message, skipped.hint)
+    elif answer.failure:
+        yield entry.finding("server-unreachable", at, str(answer.problem), answer.failure.hint)
+    else:
+        try:
+            tools = tool_list_in(list(answer.tools), loaded.tree.shown(entry.path))
+        except ToolListError as error:
+            # One unusable list must not stop the report on the other servers.
+            message = f"{server.server_id} gave a list that cannot be used: {error.reason}"
+            yield entry.finding("server-unreachable", at, message, error.hint)
+            return
+        flags = "--live --allow-commands" if server.transport == "stdio" else "--live"
+        yield from check_drift(loaded.snapshot, server.server_id, tools, f"toolcrib import {server.server_id} {flags}")

@@ -1,0 +1,46 @@
+"""Joins the health store with the registry's list of servers."""
+
+from dataclasses import replace
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from toolcrib.health.store import default_store, reading
+from toolcrib.health.trends import ServerHealth, health_of
+from toolcrib.model.catalog import look_up
+from toolcrib.model.fields import DeploymentStatus
+from toolcrib.model.layout import is_yaml, place_of
+from toolcrib.source.loading.loader import load
+from toolcrib.source.location import Location
+
+
+def read_health(
+    location: Location | None, store: Path | None, server_id: str | None, now: datetime, window: timedelta
+) -> tuple[list[ServerHealth], list[str]]:
+    """The trends of one server or of all, and the ids of those that were never probed."""
+    registered = _deployment_statuses(location) if location else {}
+    if location and not store and default_store(location.folder).exists():
+        store = default_store(location.folder)
+    recorded: list[str] = []
+    found: dict[str, ServerHealth] = {}
+    if store:
+        with reading(store) as opened:
+            recorded = opened.server_ids()
+            found = {name: health_of(opened, name, now, window) for name in recorded if server_id in (None, name)}
+
+    if server_id is not None:
+        look_up("server", server_id, dict.fromkeys([*registered, *recorded]))
+        shown = {server_id}
+    else:
+        # A server that was retired or removed would otherwise be shown as down for ever.
+        shown = {name for name, status in registered.items() if status != "decommissioned"}
+        shown |= {name for name, trend in found.items() if name not in registered and (trend.count or not registered)}
+    return [found[name] for name in sorted(shown) if name in found], sorted(shown - found.keys())
+
+
+def _deployment_statuses(location: Location) -> dict[str, DeploymentStatus]:
+    """Read each server's status from its server.yaml alone, since a scraper may ask every minute."""
+    tree = location.tree()
+    places = {path: place_of(path) for path in tree.items if is_yaml(path)}
+    items = {path: tree.items[path] for path, place in places.items() if place and place.kind == "server"}
+    servers = load(replace(tree, items=items)).snapshot.servers
+    return {server_id: entry.data.deployment_status for server_id, entry in servers.items()}
