@@ -8,7 +8,7 @@ import jsonschema
 
 from tests.compat import generators, models
 from toolcrib.basics.json_values import parse_pointer
-from toolcrib.compat import quick, verdict
+from toolcrib.compat import full, quick
 from toolcrib.compat.comparison import compare
 from toolcrib.compat.result import Comparison
 from toolcrib.compat.schema.walk import subschemas
@@ -86,7 +86,7 @@ def check_examples(result, old, new, side, strict, case):
 def _check_shortcut(old, new, side, strict, case):
     """Whatever the quick comparison answers, the full one answers too."""
     if (changes := quick.harmless_changes(old, new, side, strict)) is not None:
-        assert set(map(repr, changes)) == set(map(repr, verdict.changes_between(old, new, side, strict))), case
+        assert set(map(repr, changes)) == set(map(repr, full.changes_between(old, new, side, strict))), case
 
 
 def check_respelling(seed):

@@ -21,8 +21,8 @@ from tests.compat.schemas import (
     ref,
 )
 from toolcrib import compare
-from toolcrib.compat.budget import Budget, Stuck
-from toolcrib.compat.question import Question
+from toolcrib.compat.budget import Budget, CaseUndecided
+from toolcrib.compat.schema_pair import SchemaPair
 
 
 def doubling(twice, leaf):
@@ -123,9 +123,9 @@ def test_an_example_shares_nothing_with_the_schemas():
     assert old == before
 
 
-def test_the_prover_settles_what_the_search_is_stuck_on():
+def test_the_prover_decides_what_the_solver_cannot():
     old, new = ({"propertyNames": {"pattern": pattern}} | CLOSED for pattern in (r"^(.)\1$", "^a"))
-    question = Question(old, new, "input", True, Budget(100_000))
-    with pytest.raises(Stuck):
-        question.search.find(question.breaks)
+    schemas = SchemaPair(old, new, "input", True, Budget(100_000))
+    with pytest.raises(CaseUndecided):
+        schemas.solver.find(schemas.breaks)
     assert compare(old, new, strict=True).verdict == "compatible"

@@ -16,7 +16,8 @@ from tests.compat.schemas import (
     ref,
 )
 from toolcrib.basics.json_values import canonical, format_pointer, parse_pointer, same
-from toolcrib.compat.schema.validity import schema_faults, unsatisfiable, value_faults
+from toolcrib.compat.emptiness import unsatisfiable
+from toolcrib.compat.schema.validity import schema_faults, value_faults
 
 
 @pytest.mark.parametrize(

@@ -2,11 +2,11 @@
 
 
 class Undecided(Exception):
-    """A question could not be answered. The message says why, in a user's words."""
+    """A comparison or validation could not be finished. The message tells the user why."""
 
 
-class Stuck(Undecided):
-    """One case could not be settled, though others may still answer the question."""
+class CaseUndecided(Undecided):
+    """One case of a search could not be decided. Another case may still give the answer."""
 
 
 class Budget:

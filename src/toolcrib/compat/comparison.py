@@ -24,11 +24,11 @@ def compare(old: Schema | None, new: Schema | None, side: Side = "input", strict
     if side not in ("input", "output"):
         raise ValueError(f'side must be "input" or "output", not {side!r}')
     try:
-        return _summed_up(_invalid(old, new, side) or _changes(old, new, side, strict))
+        return _summarize(_invalid(old, new, side) or _changes(old, new, side, strict))
     except Undecided as reason:
-        return _summed_up([_undecided("too-complex", "", f"the schemas cannot be compared: {reason}")])
+        return _summarize([_undecided("too-complex", "", f"the schemas cannot be compared: {reason}")])
     except RecursionError:
-        return _summed_up([_undecided("too-complex", "", "the schemas nest too deeply to be compared")])
+        return _summarize([_undecided("too-complex", "", "the schemas nest too deeply to be compared")])
 
 
 def _invalid(old: Schema | None, new: Schema | None, side: Side) -> list[Change]:
@@ -50,7 +50,7 @@ def _invalid(old: Schema | None, new: Schema | None, side: Side) -> list[Change]
 
 
 def _faults(schema: Json) -> list[Fault]:
-    """A caller's objects need not be JSON at all: they may hold a set, or contain themselves."""
+    """The faults of a schema, which as a caller's object may not be JSON at all: it may hold a set, or itself."""
     try:
         _as_json(schema)
     except (TypeError, ValueError) as error:
@@ -59,7 +59,7 @@ def _faults(schema: Json) -> list[Fault]:
 
 
 def _is_foreign_pattern(fault: Fault, schema: Json) -> bool:
-    """Servers in Python and Go write `(?i)` and `\\A`. Such a pattern cancels like any part that has not changed."""
+    """Whether the fault is a pattern in the dialect of Python or Go, such as `(?i)`, that is safe to match."""
     if fault.kind != "pattern":
         return False
 
@@ -77,22 +77,22 @@ def _changes(old: Schema | None, new: Schema | None, side: Side, strict: bool) -
     if (changes := quick.harmless_changes(old, new, side, strict)) is not None:
         return changes
 
-    from toolcrib.compat import verdict
+    from toolcrib.compat import full
 
-    return verdict.output_dropped(old, strict) if new is None else verdict.changes_between(old, new, side, strict)
+    return full.output_dropped(old, strict) if new is None else full.changes_between(old, new, side, strict)
 
 
 def _undecided(rule: str, pointer: str, message: str, old_pointer: str | None = None) -> Change:
     return Change(rule, pointer, message, False, "undecided", None, old_pointer)
 
 
-def _summed_up(changes: list[Change]) -> Comparison:
-    """One change for each cause, though several variants or positions may have led to it."""
+def _summarize(changes: list[Change]) -> Comparison:
+    """Sort and deduplicate the changes, and derive the verdict from them."""
     distinct: dict[object, Change] = {}
-    said = set()
+    messages = set()
     for change in sorted(changes, key=lambda change: _ORDER.index(change.kind)):
-        if change.message not in said:
-            said.add(change.message)
+        if change.message not in messages:
+            messages.add(change.message)
             detail = change.message if change.rule == "invalid-schema" else None
             distinct.setdefault((change.rule, change.pointer, change.old_pointer, detail), change)
     kinds = {change.kind for change in changes}

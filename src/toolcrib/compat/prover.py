@@ -11,7 +11,7 @@ from jsonschema_rs.canonical import Containment, Satisfiability
 
 from toolcrib.compat.budget import Undecided
 from toolcrib.compat.regex.engine import OPTIONS
-from toolcrib.compat.schema.document import Node, SchemaDocument
+from toolcrib.compat.schema.document import SchemaDocument, SchemaNode
 from toolcrib.compat.schema.validator import plain_schema
 from toolcrib.compat.schema.walk import APPLICATORS
 
@@ -23,7 +23,7 @@ _CHOICES = ("anyOf", "oneOf", "if", "not", "dependentRequired", "dependentSchema
 
 def covers(wide: SchemaDocument, narrow: SchemaDocument) -> bool:
     """True only if the prover shows that every value of `narrow` fits `wide`."""
-    outer, inner = _form(wide), _form(narrow)
+    outer, inner = _canonical_form(wide), _canonical_form(narrow)
     try:
         return bool(outer and inner and outer.covers(inner) == Containment.YES)
     except ValueError:
@@ -32,11 +32,11 @@ def covers(wide: SchemaDocument, narrow: SchemaDocument) -> bool:
 
 def has_values(document: SchemaDocument) -> bool:
     """True only if the prover shows that some value fits."""
-    form = _form(document)
+    form = _canonical_form(document)
     return form is not None and form.satisfiability() == Satisfiability.YES
 
 
-def _form(document: SchemaDocument) -> jsonschema_rs.CanonicalSchema | None:
+def _canonical_form(document: SchemaDocument) -> jsonschema_rs.CanonicalSchema | None:
     schemas = _unfolded(document)
     if schemas is None or not _is_small(schemas):
         return None
@@ -52,7 +52,7 @@ def _unfolded(document: SchemaDocument) -> list[dict[str, Any]] | None:
     if not document.has_references:
         return [schema for _, schema in document.subschemas]
     schemas: list[dict[str, Any]] = []
-    stack: list[tuple[Node, ...]] = [(document.root,)]
+    stack: list[tuple[SchemaNode, ...]] = [(document.root,)]
     while stack and len(schemas) <= _MAX_SUBSCHEMAS:
         way = stack.pop()
         schemas.append(way[-1].keywords)

@@ -1,4 +1,4 @@
-"""The commonest harmless changes, settled without building terms.
+"""The commonest harmless changes, decided without building terms.
 
 These are new wording, new optional properties, new defaults and, for inputs, a few plain widenings. It
 descends only through plain objects and arrays, where widening a part can only widen the whole, and gives up
@@ -26,7 +26,7 @@ class _NotSimple(Exception):
     pass
 
 
-class _Spot(NamedTuple):
+class _Position(NamedTuple):
     old: Json
     new: Json
     pointer: Pointer
@@ -35,10 +35,10 @@ class _Spot(NamedTuple):
 
 def harmless_changes(old: Json, new: Json, side: Side, strict: bool) -> list[Change] | None:
     """The changes between two valid schemas if they are all of the simple sort, else None."""
-    walk = _Walk(side, strict, [_Spot(old, new, (), "")], [])
+    walk = _Walk(side, strict, [_Position(old, new, (), "")], [])
     try:
-        for spot in walk.queue:
-            walk.visit(spot)
+        for position in walk.queue:
+            walk.visit(position)
     except _NotSimple:
         return None
     # A reference could carry an edit to where it matters, and another draft could read a keyword otherwise.
@@ -55,75 +55,75 @@ def harmless_changes(old: Json, new: Json, side: Side, strict: bool) -> list[Cha
 class _Walk(NamedTuple):
     side: Side
     strict: bool
-    queue: list[_Spot]
+    queue: list[_Position]
     changes: list[Change]
 
-    def visit(self, spot: _Spot) -> None:
-        old, new = spot.old, spot.new
+    def visit(self, position: _Position) -> None:
+        old, new = position.old, position.new
         if not (isinstance(old, dict) and isinstance(new, dict)):
-            _insist(same(old, new))
+            _require(same(old, new))
             return
         keywords, kind = (old.keys() | new.keys()) & _MEANINGFUL, str(old.get("type"))
         free, fixed = _PLAIN.get(kind, (set(), set()))
         plain = bool(free) and keywords <= free | fixed
-        _insist(all(k in old and k in new and same(old[k], new[k]) for k in (keywords - free if plain else keywords)))
+        _require(all(k in old and k in new and same(old[k], new[k]) for k in (keywords - free if plain else keywords)))
         if plain and kind == "object":
-            self._object(spot)
+            self._object(position)
         elif plain and kind == "array":
-            path = wording.path_to(spot.path, "[]")
-            self.queue.append(_Spot(old.get("items"), new.get("items"), (*spot.pointer, "items"), path))
+            path = wording.path_to(position.path, "[]")
+            self.queue.append(_Position(old.get("items"), new.get("items"), (*position.pointer, "items"), path))
         elif plain and not same(old.get("enum"), new.get("enum")):
-            self._enum(spot)
+            self._enum(position)
         before, after = ([each["default"]] if "default" in each else [] for each in (old, new))
         if (before or after) and not same(before, after):
-            text = wording.at(spot.path, wording.setting_changed("default", before, after))
-            self._note("default-changed", (*spot.pointer, "default"), text, bool(before), "risky")
+            text = wording.at(position.path, wording.setting_changed("default", before, after))
+            self._record("default-changed", (*position.pointer, "default"), text, bool(before), "risky")
 
-    def _object(self, spot: _Spot) -> None:
-        olds, news = spot.old.get("properties", {}), spot.new.get("properties", {})
-        was_closed, closed = _is_closed(spot.old), _is_closed(spot.new)
-        required, still_required = spot.old.get("required", []), spot.new.get("required", [])
-        _insist(olds.keys() <= news.keys() and set(still_required) <= set(required) and closed <= was_closed)
+    def _object(self, position: _Position) -> None:
+        olds, news = position.old.get("properties", {}), position.new.get("properties", {})
+        was_closed, closed = _is_closed(position.old), _is_closed(position.new)
+        required, still_required = position.old.get("required", []), position.new.get("required", [])
+        _require(olds.keys() <= news.keys() and set(still_required) <= set(required) and closed <= was_closed)
         if self.side == "input":
-            may_add = was_closed or (not self.strict and (not spot.pointer or bool(olds)))
+            may_add = was_closed or (not self.strict and (not position.pointer or bool(olds)))
         else:
-            _insist(closed == was_closed and len(required) == len(still_required))
+            _require(closed == was_closed and len(required) == len(still_required))
             may_add = not closed
         for name, schema in news.items():
-            pointer, path = (*spot.pointer, "properties", name), wording.path_to(spot.path, name)
+            pointer, path = (*position.pointer, "properties", name), wording.path_to(position.path, name)
             if name in olds:
-                self.queue.append(_Spot(olds[name], schema, pointer, path))
+                self.queue.append(_Position(olds[name], schema, pointer, path))
             else:
-                _insist(may_add and schema is not False and name not in required)
-                self._note("property-added", pointer, f"`{path}` added", in_old=False)
+                _require(may_add and schema is not False and name not in required)
+                self._record("property-added", pointer, f"`{path}` added", in_old=False)
         for index, name in enumerate(required):
             if name not in still_required:
-                text = f"`{wording.path_to(spot.path, name)}` is no longer required"
-                self._note("required-removed", (*spot.pointer, "required", index), text)
+                text = f"`{wording.path_to(position.path, name)}` is no longer required"
+                self._record("required-removed", (*position.pointer, "required", index), text)
         if closed != was_closed:
-            text = wording.at(spot.path, wording.undeclared(allowed=True))
-            self._note("object-opened", (*spot.pointer, "additionalProperties"), text)
+            text = wording.at(position.path, wording.undeclared(allowed=True))
+            self._record("object-opened", (*position.pointer, "additionalProperties"), text)
 
-    def _enum(self, spot: _Spot) -> None:
-        before, after = spot.old.get("enum"), spot.new.get("enum")
-        _insist(self.side == "input" and before and after and all(isinstance(v, str) for v in before + after))
+    def _enum(self, position: _Position) -> None:
+        before, after = position.old.get("enum"), position.new.get("enum")
+        _require(self.side == "input" and before and after and all(isinstance(v, str) for v in before + after))
         known = set(before)
-        _insist(known <= set(after))
+        _require(known <= set(after))
         if added := [value for value in dict.fromkeys(after) if value not in known]:
-            text = wording.at(spot.path, wording.values_changed(added, "added"))
-            self._note("enum-value-added", (*spot.pointer, "enum"), text)
+            text = wording.at(position.path, wording.values_changed(added, "added"))
+            self._record("enum-value-added", (*position.pointer, "enum"), text)
 
-    def _note(self, rule: str, pointer: Pointer, message: str, in_old: bool = True, kind: Kind = "addition") -> None:
+    def _record(self, rule: str, pointer: Pointer, message: str, in_old: bool = True, kind: Kind = "addition") -> None:
         text = format_pointer(pointer)
         self.changes.append(Change(rule, text, message, False, kind, None, text if in_old else None))
 
 
 def _is_closed(schema: dict[str, Any]) -> bool:
     others = schema.get("additionalProperties", True)
-    _insist(others in (True, False, {}))
+    _require(others in (True, False, {}))
     return others is False
 
 
-def _insist(condition: object) -> None:
+def _require(condition: object) -> None:
     if not condition:
         raise _NotSimple

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from toolcrib.basics.json_values import Json, Pointer, brief, same
-from toolcrib.compat.explain.edits import Edit, about, between
-from toolcrib.compat.explain.sites import Pair, Site
+from toolcrib.compat.explain.edits import SchemaEdit, about, lost_and_gained
+from toolcrib.compat.explain.positions import ValuePosition, VariantPair
 from toolcrib.compat.explain.wording import listing, setting_changed
 from toolcrib.compat.logic.terms import Term
-from toolcrib.compat.question import Question
-from toolcrib.compat.schema.document import Node
-from toolcrib.compat.structure.shapes import Shape, Subschemas
+from toolcrib.compat.schema.document import SchemaNode
+from toolcrib.compat.schema_pair import SchemaPair
+from toolcrib.compat.structure.variants import Subschemas, Variant
 
 # Keywords that can stand in for each other, with the rule that reports them.
 _FAMILIES: dict[tuple[str, ...], str] = {
@@ -31,7 +31,7 @@ _QUALIFIERS = {"if": ("then", "else"), "contains": ("minContains", "maxContains"
 
 
 class _Written(NamedTuple):
-    node: Node
+    node: SchemaNode
     keyword: str
 
     @property
@@ -43,51 +43,61 @@ class _Written(NamedTuple):
         return (*self.node.pointer, self.keyword)
 
 
-def keyword_edits(question: Question, pair: Pair) -> Iterator[Edit]:
-    before, after = _by_family(question, pair.old), _by_family(question, pair.new)
-    terms = question.terms
+def keyword_edits(schemas: SchemaPair, pair: VariantPair) -> Iterator[SchemaEdit]:
+    before, after = _by_family(schemas, pair.old), _by_family(schemas, pair.new)
+    terms = schemas.terms
     for family in before | after:
         olds, news = before.get(family, {}), after.get(family, {})
         gone, come = [term for term in olds if term not in news], [term for term in news if term not in olds]
         rule = _FAMILIES[family]
         if rule == "enum-changed" and pair.old.outline.scalars and pair.new.outline.scalars:
-            continue  # Told value by value.
+            continue  # Reported value by value.
         for index in range(max(len(gone), len(come))):
             old = olds[gone[index]] if index < len(gone) else None
             new = news[come[index]] if index < len(come) else None
             if old and new and family[0].startswith("unevaluated") and same(old.value, new.value):
-                continue  # What it applies to has changed, and that is told where it happened.
-            effect = between(terms, pair, terms.all(gone[index : index + 1]), terms.all(come[index : index + 1]))
+                continue  # What it applies to has changed, and that is reported where it happened.
+            effect = lost_and_gained(
+                terms, pair, terms.all(gone[index : index + 1]), terms.all(come[index : index + 1])
+            )
             if rule == "condition-changed" and old and new:
                 old, new = _qualifier_that_differs(old, new)
             pointers = [written.pointer if written else None for written in (old, new)]
-            message = about(pair.site, _describe(rule, old, new))
-            yield Edit(pair.site, rule, message, pointers[0], pointers[1], *effect, vague=rule == "condition-changed")
+            message = about(pair.position, _describe(rule, old, new))
+            yield SchemaEdit(
+                pair.position,
+                rule,
+                message,
+                pointers[0],
+                pointers[1],
+                *effect,
+                needs_reason=rule == "condition-changed",
+            )
 
 
-def annotation_edits(question: Question, site: Site) -> Iterator[Edit]:
+def annotation_edits(schemas: SchemaPair, position: ValuePosition) -> Iterator[SchemaEdit]:
     for keyword in ("default", "format"):
-        olds, news = _annotations(question, site.old, keyword), _annotations(question, site.new, keyword)
+        olds, news = _annotations(schemas, position.old, keyword), _annotations(schemas, position.new, keyword)
         gone = [each for each in olds if not any(same(each[1], value) for _, value in news)]
         come = [each for each in news if not any(same(each[1], value) for _, value in olds)]
         if come or (gone and keyword == "default"):
             text = setting_changed(keyword, [value for _, value in gone], [value for _, value in come])
             old, new = (each[0][0] if each else None for each in (gone, come))
-            yield Edit(site, f"{keyword}-changed", about(site, text), old, new, otherwise="risky")
+            yield SchemaEdit(position, f"{keyword}-changed", about(position, text), old, new, otherwise="risky")
 
 
-def _annotations(question: Question, place: Subschemas, keyword: str) -> list[tuple[Pointer, Json]]:
-    nodes = dict.fromkeys(node for shape in question.shapes.of(place) for node in shape.always)
+def _annotations(schemas: SchemaPair, subschemas: Subschemas, keyword: str) -> list[tuple[Pointer, Json]]:
+    nodes = dict.fromkeys(node for variant in schemas.variants.of(subschemas) for node in variant.always)
     written = [(node, node.schema) for node in nodes if isinstance(node.schema, dict)]
     found = [((*node.pointer, keyword), schema[keyword]) for node, schema in written if keyword in schema]
-    question.budget.spend(len(found) ** 2)
+    schemas.budget.spend(len(found) ** 2)
     return found
 
 
-def _by_family(question: Question, shape: Shape) -> dict[tuple[str, ...], dict[Term, _Written]]:
+def _by_family(schemas: SchemaPair, variant: Variant) -> dict[tuple[str, ...], dict[Term, _Written]]:
     found: dict[tuple[str, ...], dict[Term, _Written]] = {}
-    for node in shape.always:
-        for keyword, term in question.meaning.facets(node).items():
+    for node in variant.always:
+        for keyword, term in schemas.translator.assertions(node).items():
             if keyword in _FAMILY_OF:
                 found.setdefault(_FAMILY_OF[keyword], {})[term] = _Written(node, keyword)
     return found

@@ -15,7 +15,7 @@ def path_to(parent: str, label: str) -> str:
 
 
 def path_of(pointer: Pointer) -> str:
-    """The same for a pointer into a value."""
+    """The name of the position that a pointer into a value leads to."""
     return reduce(path_to, ["[]" if isinstance(token, int) else token for token in pointer], "")
 
 

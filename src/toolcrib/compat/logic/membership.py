@@ -5,24 +5,24 @@ from toolcrib.compat.budget import Budget
 from toolcrib.compat.logic.kinds import exact, kind_of, scalar
 from toolcrib.compat.logic.terms import (
     All,
-    Count,
-    Has,
+    CountItems,
+    HasMember,
+    HasProperty,
     Lazy,
-    Member,
     Minimum,
+    MinSize,
     Multiple,
     Not,
+    OneOfScalars,
     Pattern,
-    Size,
     Term,
-    Values,
     When,
 )
 from toolcrib.compat.regex.matching import Matcher
 
 
 class Membership:
-    """Remembers its answers by the identity of the value, so no value may change while it is in use."""
+    """Tests values against terms. It caches by the identity of the value, so none may change while it is in use."""
 
     def __init__(self, matcher: Matcher, budget: Budget) -> None:
         self._matcher, self._budget = matcher, budget
@@ -30,29 +30,29 @@ class Membership:
 
     def fits(self, term: Term, value: Json) -> bool:
         kind, wanted = kind_of(value), True
-        while term.may & kind and not term.sure & kind:
+        while term.kinds & kind and not term.whole_kinds & kind:
             if not isinstance(term, Not | When | Lazy):
                 key = (term, id(value))
                 self._budget.spend()
                 if key not in self._known:
                     # Keeping the value keeps its identity from being reused.
-                    self._known[key] = (self._judge(term, value), value)
+                    self._known[key] = (self._evaluate(term, value), value)
                 return self._known[key][0] == wanted
             term, wanted = term.term, wanted != isinstance(term, Not)
-        return bool(term.sure & kind) == wanted
+        return bool(term.whole_kinds & kind) == wanted
 
-    def _judge(self, term: Term, value: Json) -> bool:
+    def _evaluate(self, term: Term, value: Json) -> bool:
         match term:
             case All():
                 for part in term.parts:  # noqa: SIM110 (a generator would cost a frame at every level)
                     if not self.fits(part, value):
                         return False
                 return True
-            case Has():
+            case HasProperty():
                 return term.name in value and self.fits(term.value, value[term.name])
-            case Values():
+            case OneOfScalars():
                 return scalar(value) in term.scalars
-            case Size():
+            case MinSize():
                 return len(value) >= term.least
             case Minimum():
                 return exact(value) > term.bound if term.exclusive else exact(value) >= term.bound
@@ -60,9 +60,9 @@ class Membership:
                 return exact(value) % term.divisor == 0
             case Pattern():
                 return self._matcher.matches(term.text, value)
-            case Member():
+            case HasMember():
                 return any(self.fits(term.name, name) and self.fits(term.value, value[name]) for name in value)
-            case Count():
+            case CountItems():
                 items = value[term.start : term.stop]
                 self._budget.spend(len(items) // 4)
                 return sum([self.fits(term.item, item) for item in items]) >= term.least

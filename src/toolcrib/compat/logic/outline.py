@@ -1,13 +1,13 @@
-"""A quick look at a term that tells the branches of most real unions apart: by type, value or tag."""
+"""A cheap summary of a term that tells the branches of most real unions apart: by type, value or tag."""
 
 from typing import NamedTuple
 
 from toolcrib.compat.logic.kinds import OBJECT, Scalar
-from toolcrib.compat.logic.terms import Has, Not, Term, Values, When, conjuncts
+from toolcrib.compat.logic.terms import HasProperty, Not, OneOfScalars, Term, When, conjuncts
 
 
 class Outline(NamedTuple):
-    """Each field allows at least what the term does."""
+    """An over-approximation of a term: each field allows at least what the term does."""
 
     kinds: int
     scalars: dict[Scalar, None] | None
@@ -19,18 +19,18 @@ def outline(term: Term) -> Outline:
     tags, required = {}, set()
     for part in conjuncts(term):
         atom = part.term if isinstance(part, When) else part
-        if isinstance(atom, Has):
+        if isinstance(atom, HasProperty):
             required.add(atom.name)
-        elif isinstance(atom, Not) and isinstance(atom.term, Has) and (listed := _listed(~atom.term.value)):
+        elif isinstance(atom, Not) and isinstance(atom.term, HasProperty) and (listed := _listed(~atom.term.value)):
             tags[atom.term.name] = listed
-    return Outline(term.may, _listed(term), tags, required)
+    return Outline(term.kinds, _listed(term), tags, required)
 
 
 def _listed(term: Term) -> dict[Scalar, None] | None:
-    return next((part.scalars for part in conjuncts(term) if isinstance(part, Values)), None)
+    return next((part.scalars for part in conjuncts(term) if isinstance(part, OneOfScalars)), None)
 
 
-def apart(a: Outline, b: Outline, optional_tags: bool = False) -> bool:
+def disjoint(a: Outline, b: Outline, optional_tags: bool = False) -> bool:
     """True only if no value fits both; with `optional_tags`, no value that states its tags."""
     shared = a.kinds & b.kinds
     if not shared or (a.scalars and b.scalars and a.scalars.keys().isdisjoint(b.scalars)):

@@ -14,10 +14,10 @@ from toolcrib.compat.logic.kinds import ARRAY, EVERY, NULL, NUMBER, OBJECT, STRI
 
 
 class Term:
-    """A set of values. It has none outside the kinds `may`, and all those of the kinds `sure`."""
+    """A set of values. It has none outside `kinds`, and every value of `whole_kinds`."""
 
-    may = EVERY
-    sure = 0
+    kinds = EVERY
+    whole_kinds = 0
     opposite: "Term | None" = None
 
     def __invert__(self) -> "Term":
@@ -29,15 +29,15 @@ class Term:
 class Not(Term):
     def __init__(self, term: Term) -> None:
         self.term = self.opposite = term
-        self.may, self.sure = EVERY ^ term.sure, EVERY ^ term.may
+        self.kinds, self.whole_kinds = EVERY ^ term.whole_kinds, EVERY ^ term.kinds
 
 
 class All(Term):
     def __init__(self, parts: tuple[Term, ...]) -> None:
-        self.parts, self.sure = parts, EVERY
+        self.parts, self.whole_kinds = parts, EVERY
         for part in parts:
-            self.may &= part.may
-            self.sure &= part.sure
+            self.kinds &= part.kinds
+            self.whole_kinds &= part.whole_kinds
 
 
 class When(Term):
@@ -45,7 +45,7 @@ class When(Term):
 
     def __init__(self, kinds: int, term: Term) -> None:
         self.term = term
-        self.may, self.sure = term.may | EVERY ^ kinds, term.sure | EVERY ^ kinds
+        self.kinds, self.whole_kinds = term.kinds | EVERY ^ kinds, term.whole_kinds | EVERY ^ kinds
 
 
 class Lazy(Term):
@@ -61,77 +61,77 @@ class Lazy(Term):
 
 class Kinds(Term):
     def __init__(self, kinds: int) -> None:
-        self.may = self.sure = kinds
+        self.kinds = self.whole_kinds = kinds
 
 
-class Values(Term):
+class OneOfScalars(Term):
     """One of some scalars, kept in the order first written."""
 
     def __init__(self, scalars: dict[Scalar, None]) -> None:
         self.scalars = scalars
-        self.may = sum({kind for kind, _ in scalars})
-        self.sure = self.may & NULL
+        self.kinds = sum({kind for kind, _ in scalars})
+        self.whole_kinds = self.kinds & NULL
 
 
 class Minimum(Term):
-    may = NUMBER
+    kinds = NUMBER
 
     def __init__(self, bound: Exact, exclusive: bool) -> None:
         self.bound, self.exclusive = bound, exclusive
 
 
 class Multiple(Term):
-    may = NUMBER
+    kinds = NUMBER
 
     def __init__(self, divisor: Exact) -> None:
         self.divisor = divisor
 
 
-class Size(Term):
+class MinSize(Term):
     """A string, array or object with at least so many characters, items or members."""
 
     def __init__(self, kind: int, least: int) -> None:
-        self.may, self.least = kind, least
+        self.kinds, self.least = kind, least
 
 
 class Pattern(Term):
-    may = STRING
+    kinds = STRING
 
     def __init__(self, text: str) -> None:
         self.text = text
 
 
-class Has(Term):
+class HasProperty(Term):
     """An object with a member of this name whose value fits."""
 
-    may = OBJECT
+    kinds = OBJECT
 
     def __init__(self, name: str, value: Term) -> None:
         self.name, self.value = name, value
 
 
-class Member(Term):
+class HasMember(Term):
     """An object with some member whose name and value fit."""
 
-    may = OBJECT
+    kinds = OBJECT
 
     def __init__(self, name: Term, value: Term) -> None:
         self.name, self.value = name, value
 
 
-class Count(Term):
+class CountItems(Term):
     """An array in which at least so many of the items `[start:stop]` fit."""
 
-    may = ARRAY
+    kinds = ARRAY
 
     def __init__(self, start: int, stop: int | None, item: Term, least: int) -> None:
         self.start, self.stop, self.item, self.least = start, stop, item, least
 
 
-class Repeats(Term):
+class HasDuplicates(Term):
     """An array with two equal items."""
 
-    may = ARRAY
+    kinds = ARRAY
 
 
 TRUE: Term = Kinds(EVERY)
@@ -143,8 +143,8 @@ def conjuncts(term: Term) -> tuple[Term, ...]:
     return term.parts if isinstance(term, All) else () if term is TRUE else (term,)
 
 
-class Terms:
-    """Makes terms, simplifying what is plain and never making the same one twice."""
+class TermTable:
+    """Makes terms, simplifying trivial ones and interning them all."""
 
     def __init__(self, budget: Budget) -> None:
         self.budget = budget
@@ -164,14 +164,14 @@ class Terms:
         if len(parts) < 2:
             return next(iter(parts), TRUE)
         term = self.make(All, tuple(parts), key=frozenset(parts))
-        return term if term.may else FALSE
+        return term if term.kinds else FALSE
 
     def any(self, terms: Iterable[Term]) -> Term:
         options = list(terms)
-        finite = [option for option in options if isinstance(option, Values)]
+        finite = [option for option in options if isinstance(option, OneOfScalars)]
         if len(finite) > 1:
             merged = self._scalars({each: None for option in finite for each in option.scalars})
-            options = [merged, *(option for option in options if not isinstance(option, Values))]
+            options = [merged, *(option for option in options if not isinstance(option, OneOfScalars))]
         return ~self.all([~option for option in options])
 
     def branch(self, condition: Term, then: Term, otherwise: Term) -> Term:
@@ -184,18 +184,18 @@ class Terms:
         return TRUE if kinds == EVERY else self.make(Kinds, kinds)
 
     def size(self, kind: int, least: int) -> Term:
-        return self.make(Size, kind, least) if least else TRUE
+        return self.make(MinSize, kind, least) if least else TRUE
 
     def has(self, name: str, value: Term = TRUE) -> Term:
-        return self.make(Has, name, value) if value.may else FALSE
+        return self.make(HasProperty, name, value) if value.kinds else FALSE
 
     def member(self, name: Term, value: Term) -> Term:
-        return self.make(Member, name, value) if name.may & STRING and value.may else FALSE
+        return self.make(HasMember, name, value) if name.kinds & STRING and value.kinds else FALSE
 
     def count(self, start: int, stop: int | None, item: Term, least: int = 1) -> Term:
         if not least:
             return TRUE
-        return self.make(Count, start, stop, item, least) if item.may else FALSE
+        return self.make(CountItems, start, stop, item, least) if item.kinds else FALSE
 
     def values(self, values: Iterable[Json]) -> Term:
         """Exactly these values. An object or array is spelled out, to meet other terms part by part."""
@@ -215,4 +215,4 @@ class Terms:
 
     def _scalars(self, scalars: dict[Scalar, None]) -> Term:
         self.budget.spend(len(scalars) // 4)
-        return self.make(Values, scalars, key=frozenset(scalars)) if scalars else FALSE
+        return self.make(OneOfScalars, scalars, key=frozenset(scalars)) if scalars else FALSE

@@ -1,6 +1,6 @@
 """A pattern as a deterministic automaton whose states are made as they are reached.
 
-A state is the set of places that the match may have got to, each with the lookaheads that it still owes,
+A state is the set of NFA nodes that the match may have reached, each with its pending lookaheads,
 and the same for each lookbehind, which runs alongside from the start of the text. There are finitely many
 states, and nothing backtracks, so no pattern can hang it.
 """
@@ -14,20 +14,20 @@ from toolcrib.compat.regex.charsets import CharSet
 from toolcrib.compat.regex.syntax import PatternError, parse
 from toolcrib.compat.regex.tree import Anchor, Chars, Choice, Group, Look, Opaque, Regex, Repeat, size
 
-MAX_PLACES = 50_000
+MAX_NODES = 50_000
 # What it costs to look up the characters of a Unicode property.
 _PROPERTY_STEPS = 15_000
 
-_Owed: TypeAlias = frozenset[tuple[bool, "_Threads"]]
-_Threads: TypeAlias = frozenset[tuple[int, _Owed]]
+_Pending: TypeAlias = frozenset[tuple[bool, "_Threads"]]
+_Threads: TypeAlias = frozenset[tuple[int, _Pending]]
 State: TypeAlias = tuple[int, _Threads, tuple[_Threads, ...]]
 
 # What stands on one side of a position in the text.
 _EDGE, _WORD, _OTHER = range(3)
 _END = -1
 _ACCEPT = 0
-_NOTHING_OWED: _Owed = frozenset()
-_MATCHED: _Threads = frozenset({(_ACCEPT, _NOTHING_OWED)})
+_NONE_PENDING: _Pending = frozenset()
+_MATCHED: _Threads = frozenset({(_ACCEPT, _NONE_PENDING)})
 _ANYTHING = Repeat(Chars(charsets.ANY), 0, None)
 
 
@@ -48,19 +48,19 @@ class _Position(NamedTuple):
     before: int
     after: int
     code: int
-    reached: set[int]  # The places come to here, which tell whether a lookbehind has just matched.
+    reached: set[int]  # The nodes reached here, which tell whether a lookbehind has just matched.
 
 
 class Automaton:
-    """What it cannot model matches anything if `generous`, else nothing; `exact` says if there was any."""
+    """Matches a pattern. Parts that it cannot model match anything if `overapproximate`, else nothing."""
 
-    def __init__(self, pattern: str, generous: bool, budget: Budget) -> None:
-        self.exact = True
+    def __init__(self, pattern: str, overapproximate: bool, budget: Budget) -> None:
+        self.exact = True  # Whether every part is modelled.
         self.charsets: dict[CharSet, None] = {}
         self._budget = budget
         self._sees_words = False
-        # Each place has a test to pass, or none, and the places that follow it.
-        self._places: list[tuple[_Test, list[int]]] = [(None, [])]
+        # Each node has a test to pass, or none, and the nodes that follow it.
+        self._nodes: list[tuple[_Test, list[int]]] = [(None, [])]
         self._lookbehinds: list[_Threads] = []  # Where each starts, inner ones first.
         self._moves: dict[tuple[State, int], State] = {}
         budget.spend(len(pattern) + _PROPERTY_STEPS * len(set(re.findall(r"\\[pP](\{.*?\})", pattern))))
@@ -68,9 +68,9 @@ class Automaton:
             tree = parse(pattern)
         except PatternError:
             tree = Opaque()
-        start = self._compile(tree, _ACCEPT, generous)
+        start = self._compile(tree, _ACCEPT, overapproximate)
         if not (isinstance(tree, Choice) and all(option[:1] == (Anchor("^"),) for option in tree.options)):
-            start = self._compile(_ANYTHING, start, generous)
+            start = self._compile(_ANYTHING, start, overapproximate)
         self.start: State = (_EDGE, _at(start), tuple(self._lookbehinds))
 
     def move(self, state: State, code: int) -> State:
@@ -97,10 +97,10 @@ class Automaton:
 
     def _add(self, test: _Test, following: list[int]) -> int:
         self._budget.spend()
-        self._places.append((test, following))
-        return len(self._places) - 1
+        self._nodes.append((test, following))
+        return len(self._nodes) - 1
 
-    def _compile(self, regex: Regex, then: int, generous: bool) -> int:
+    def _compile(self, regex: Regex, then: int, overapproximate: bool) -> int:
         match regex:
             case Chars(ranges):
                 self.charsets[ranges] = None
@@ -110,88 +110,88 @@ class Automaton:
                     self._sees_words, self.charsets[charsets.WORD] = True, None
                 return self._add(regex, [then])
             case Look(behind=True):
-                return self._lookbehind(regex, then, generous)
+                return self._lookbehind(regex, then, overapproximate)
             case Look(body, negated):
-                return self._add(_Ahead(negated, self._compile(body, _ACCEPT, generous != negated)), [then])
+                return self._add(_Ahead(negated, self._compile(body, _ACCEPT, overapproximate != negated)), [then])
             case Choice(options):
                 starts = []
                 for option in options:
                     start = then
                     for part in reversed(option):
-                        start = self._compile(part, start, generous)
+                        start = self._compile(part, start, overapproximate)
                     starts.append(start)
                 return starts[0] if len(starts) == 1 else self._add(None, starts)
             case Group(body):
-                return self._compile(body, then, generous)
+                return self._compile(body, then, overapproximate)
             case Repeat():
-                return self._repeat(regex, then, generous)
+                return self._repeat(regex, then, overapproximate)
         self.exact = False
-        return self._compile(_ANYTHING, then, generous) if generous else self._add(None, [])
+        return self._compile(_ANYTHING, then, overapproximate) if overapproximate else self._add(None, [])
 
-    def _lookbehind(self, regex: Look, then: int, generous: bool) -> int:
+    def _lookbehind(self, regex: Look, then: int, overapproximate: bool) -> int:
         end = self._add(None, [])
-        start = self._compile(regex.body, end, generous != regex.negated)
-        self._budget.spend((len(self._places) - end) // 8)
-        if any(isinstance(test, _Ahead) for test, _ in self._places[end:]):  # Its answer would come too late.
+        start = self._compile(regex.body, end, overapproximate != regex.negated)
+        self._budget.spend((len(self._nodes) - end) // 8)
+        if any(isinstance(test, _Ahead) for test, _ in self._nodes[end:]):  # Its answer would come too late.
             self.exact = False
-            return then if generous else self._add(None, [])
-        self._lookbehinds.append(_at(self._compile(_ANYTHING, start, generous)))
+            return then if overapproximate else self._add(None, [])
+        self._lookbehinds.append(_at(self._compile(_ANYTHING, start, overapproximate)))
         return self._add(_Behind(regex.negated, end), [then])
 
-    def _repeat(self, regex: Repeat, then: int, generous: bool) -> int:
+    def _repeat(self, regex: Repeat, then: int, overapproximate: bool) -> int:
         body, least, most = regex.body, regex.least, regex.most
-        if size(regex) > MAX_PLACES:
+        if size(regex) > MAX_NODES:
             self.exact = False
-            if not generous:
+            if not overapproximate:
                 return self._add(None, [] if least else [then])
             least, most = 0, None
         start = then
         if most is None:
             start = self._add(None, [then])
-            self._places[start][1].append(self._compile(body, start, generous))
+            self._nodes[start][1].append(self._compile(body, start, overapproximate))
         else:
             for _ in range(most - least):
-                start = self._add(None, [self._compile(body, start, generous), then])
+                start = self._add(None, [self._compile(body, start, overapproximate), then])
         for _ in range(least):
             self._budget.spend()
-            start = self._compile(body, start, generous)
+            start = self._compile(body, start, overapproximate)
         return start
 
     def _advance(self, threads: _Threads, position: _Position) -> _Threads:
-        stack = [(place, self._carry(owed, position)) for place, owed in threads]
+        stack = [(node, self._carry(pending, position)) for node, pending in threads]
         seen, moved = set(), set()
         while stack:
-            place, owed = stack.pop()
-            if owed is None or (place, owed) in seen:
+            node, pending = stack.pop()
+            if pending is None or (node, pending) in seen:
                 continue
-            seen.add((place, owed))
-            position.reached.add(place)
+            seen.add((node, pending))
+            position.reached.add(node)
             self._budget.spend()
-            test, following = self._places[place]
-            if place == _ACCEPT:
-                moved.add((place, owed))
+            test, following = self._nodes[node]
+            if node == _ACCEPT:
+                moved.add((node, pending))
             elif isinstance(test, Chars):
                 if charsets.contains(test.ranges, position.code):
-                    moved.add((following[0], owed))
+                    moved.add((following[0], pending))
             elif isinstance(test, _Ahead):
                 more = self._carry(frozenset({(test.negated, _at(test.start))}), position)
-                stack.append((following[0], None if more is None else owed | more))
+                stack.append((following[0], None if more is None else pending | more))
             elif test is None or _holds(test, position):
-                stack += [(each, owed) for each in following]
+                stack += [(each, pending) for each in following]
         return _MATCHED if moved >= _MATCHED else frozenset(moved)
 
-    def _carry(self, owed: _Owed, position: _Position) -> _Owed | None:
+    def _carry(self, pending: _Pending, position: _Position) -> _Pending | None:
         """The lookaheads still open after one more character, or None if one has failed."""
-        if not owed:
-            return owed
-        moved = [(negated, self._advance(threads, position)) for negated, threads in owed]
+        if not pending:
+            return pending
+        moved = [(negated, self._advance(threads, position)) for negated, threads in pending]
         if any(threads is _MATCHED if negated else not threads for negated, threads in moved):
             return None
         return frozenset(each for each in moved if each[1] and each[1] is not _MATCHED)
 
 
-def _at(place: int) -> _Threads:
-    return frozenset({(place, _NOTHING_OWED)})
+def _at(node: int) -> _Threads:
+    return frozenset({(node, _NONE_PENDING)})
 
 
 def _holds(test: Anchor | _Behind, position: _Position) -> bool:

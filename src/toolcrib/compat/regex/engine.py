@@ -7,7 +7,7 @@ from functools import lru_cache
 import jsonschema_rs
 from jsonschema_rs import ValidationErrorKind
 
-from toolcrib.compat.regex.syntax import PatternError, sketch
+from toolcrib.compat.regex.syntax import PatternError, parse_structure
 from toolcrib.compat.regex.tree import reads, size
 
 _MAX_BACKTRACKS = 20_000
@@ -15,7 +15,7 @@ OPTIONS = jsonschema_rs.FancyRegexOptions(backtrack_limit=_MAX_BACKTRACKS)
 # The most that the patterns of one schema may weigh together.
 MAX_WEIGHT = 2_000_000
 # The engine refuses far larger patterns at once.
-_HEAVIEST = MAX_WEIGHT // 10
+_MAX_PATTERN_WEIGHT = MAX_WEIGHT // 10
 _BACKTRACKS = re.compile(r"\(\?<?[=!]|\\[1-9kbB]")
 # How many characters the engine reads in the time of one of our steps.
 _READS_PER_STEP = 2_000
@@ -25,9 +25,9 @@ _READS_PER_STEP = 2_000
 def weight(pattern: str) -> int:
     """Roughly the size of the compiled pattern. A Unicode property is hundreds of ranges."""
     try:
-        return min(size(sketch(pattern)) * (300 if "\\p" in pattern.lower() else 1), _HEAVIEST)
+        return min(size(parse_structure(pattern)) * (300 if "\\p" in pattern.lower() else 1), _MAX_PATTERN_WEIGHT)
     except PatternError:
-        return _HEAVIEST
+        return _MAX_PATTERN_WEIGHT
 
 
 def cost(pattern: str, text: str) -> int:
@@ -39,7 +39,7 @@ def cost(pattern: str, text: str) -> int:
     work = len(text) * weight(pattern)
     if _BACKTRACKS.search(pattern):
         with suppress(PatternError):
-            work += _MAX_BACKTRACKS * (1 + sum(reads(sketch(pattern), len(text))))
+            work += _MAX_BACKTRACKS * (1 + sum(reads(parse_structure(pattern), len(text))))
     return work // _READS_PER_STEP
 
 

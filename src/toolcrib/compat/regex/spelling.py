@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from toolcrib.basics.json_values import brief
-from toolcrib.compat.budget import Stuck
+from toolcrib.compat.budget import CaseUndecided
 from toolcrib.compat.regex import engine
 from toolcrib.compat.regex.charsets import SURROGATES
 from toolcrib.compat.regex.syntax import PatternError, parse
@@ -20,12 +20,12 @@ _ANCHORS = {
 
 
 class _HasFlags(Exception):
-    """Flags change what the parts mean, so only the author's spelling will do."""
+    """The pattern has flags, which change what its parts mean, so it cannot be respelled."""
 
 
 @lru_cache(maxsize=1024)
 def for_engine(pattern: str) -> str:
-    """The pattern as written where that is safe. Raises Stuck where no spelling is."""
+    """The pattern as written where that is safe. Raises CaseUndecided where no spelling is."""
     if not _MAY_DIFFER.search(pattern) and engine.compiled(pattern):
         return pattern
     try:
@@ -54,7 +54,7 @@ def _spell(regex: Regex, pattern: str) -> str:
         case Group(body):
             return f"({_spell(body, pattern)})"
         case Reference(None):
-            raise Stuck(f"engines differ on the back-reference in {brief(pattern)}")
+            raise CaseUndecided(f"engines differ on the back-reference in {brief(pattern)}")
         case Reference(number):
             return f"(?:\\{number})"
     raise _HasFlags

@@ -27,13 +27,13 @@ _CONTROLS = {"t": 9, "n": 10, "v": 11, "f": 12, "r": 13}
 @lru_cache(maxsize=1024)
 def parse(pattern: str) -> Regex:
     """The tree of a pattern. Raises PatternError."""
-    tree = sketch(pattern)
+    tree = parse_structure(pattern)
     return _Parser(pattern, charsets.unicode_property).whole() if "\\p" in pattern.lower() else tree
 
 
 @lru_cache(maxsize=1024)
-def sketch(pattern: str) -> Regex:
-    """The same without the characters of Unicode properties, which are slow to look up."""
+def parse_structure(pattern: str) -> Regex:
+    """The tree of a pattern, with Unicode properties left empty since they are slow to look up."""
     return _Parser(pattern, lambda name: ()).whole()
 
 

@@ -1,8 +1,11 @@
 """The parts of a parsed pattern, and how much work they stand for."""
 
+from math import prod
 from typing import NamedTuple, TypeAlias
 
 from toolcrib.compat.regex.charsets import CharSet
+
+_COUNTLESS = 2**64
 
 
 class Chars(NamedTuple):
@@ -55,7 +58,7 @@ Regex: TypeAlias = Chars | Choice | Repeat | Anchor | Look | Group | Reference |
 
 
 def size(regex: Regex | None) -> int:
-    """The number of places in a pattern with its counts written out."""
+    """The number of NFA nodes in a pattern with its counts written out."""
     match regex:
         case Choice(options):
             return max(1, sum(size(part) for option in options for part in option))
@@ -63,6 +66,19 @@ def size(regex: Regex | None) -> int:
             return size(body) * (least + 1 if most is None else most)
         case Look(body) | Group(body) | Opaque(body):
             return 1 + size(body)
+    return 1
+
+
+def backtracking_paths(regex: Regex | None, length: int) -> int:
+    """An upper bound on the paths that a backtracking engine tries from one start in a text of this length."""
+    match regex:
+        case Choice(options):
+            return min(_COUNTLESS, sum(prod(backtracking_paths(part, length) for part in each) for each in options))
+        case Repeat(body, least, most):
+            times = least + length + 1 if most is None else min(most, least + length + 1)
+            return min(_COUNTLESS, (times - least + 1) * int(backtracking_paths(body, length) ** min(times, 64)))
+        case Look(body) | Group(body) | Opaque(body):
+            return backtracking_paths(body, length)
     return 1
 
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from urllib.parse import unquote, urljoin
 
 from toolcrib.basics.json_values import Json, Pointer, Schema, parse_pointer, same
-from toolcrib.compat.schema.walk import DRAFT_KEYWORDS, REFERENCES, WORDING, held, subschemas
+from toolcrib.compat.schema.walk import DRAFT_KEYWORDS, REFERENCES, WORDING, held_schemas, subschemas
 
 METASCHEMAS = {
     4: "http://json-schema.org/draft-04/schema#",
@@ -16,11 +16,11 @@ METASCHEMAS = {
 }
 
 
-def _bare(uri: str) -> str:
+def _normalized(uri: str) -> str:
     return re.sub(r"^https?://|#$", "", uri)
 
 
-_DRAFTS = {_bare(uri): draft for draft, uri in METASCHEMAS.items()} | {"json-schema.org/schema": 2020}
+_DRAFTS = {_normalized(uri): draft for draft, uri in METASCHEMAS.items()} | {"json-schema.org/schema": 2020}
 # Relative identifiers need some base to be joined to. Nothing is ever fetched from it.
 BASE = "https://schema.invalid/"
 # The name under which `$recursiveAnchor` is treated as a dynamic anchor; no real anchor is empty.
@@ -32,7 +32,7 @@ def draft_of(schema: Json, default: int = 2020) -> int | None:
     """The draft that a schema's `$schema` names, or None if it names none that is known."""
     if not isinstance(schema, dict) or "$schema" not in schema:
         return default
-    return _DRAFTS.get(_bare(str(schema["$schema"])))
+    return _DRAFTS.get(_normalized(str(schema["$schema"])))
 
 
 class BadReference(Exception):
@@ -56,24 +56,24 @@ class _Resource(NamedTuple):
 _Scope = tuple[tuple[str, Pointer], ...]
 
 
-class Node:
-    """A subschema at its place. There is one object for each, so nodes compare by identity."""
+class SchemaNode:
+    """A subschema and where it stands in its document. There is one object for each, so nodes compare by identity."""
 
     def __init__(self, document: "SchemaDocument", pointer: Pointer, schema: Schema, scope: _Scope) -> None:
         self.document, self.pointer, self.schema, self.scope = document, pointer, schema, scope
         self.draft = document.resource_at(pointer).draft
-        self._children: dict[object, tuple[Node, ...]] = {}
-        self._targets: tuple[Node, ...] | None = None
+        self._children: dict[object, tuple[SchemaNode, ...]] = {}
+        self._targets: tuple[SchemaNode, ...] | None = None
         # Only the keywords that count: the draft's own, and before 2019-09 nothing beside a `$ref`.
         self.keywords: dict[str, Any] = {}
         if isinstance(schema, dict):
             known = ("$ref",) if self.draft <= 7 and "$ref" in schema else DRAFT_KEYWORDS[self.draft]
             self.keywords = {keyword: value for keyword, value in schema.items() if keyword in known}
 
-    def child(self, *tokens: str | int) -> "Node":
+    def child(self, *tokens: str | int) -> "SchemaNode":
         return self.document.node(self.pointer + tokens, self.scope)
 
-    def children(self, keywords: tuple[str, ...] | frozenset[str]) -> tuple["Node", ...]:
+    def children(self, keywords: tuple[str, ...] | frozenset[str]) -> tuple["SchemaNode", ...]:
         """The subschemas under some keywords, in the order written."""
         if self.keywords.keys().isdisjoint(keywords):
             return ()
@@ -82,29 +82,29 @@ class Node:
                 self.child(*tokens)
                 for keyword, value in self.keywords.items()
                 if keyword in keywords
-                for tokens, schema in held(keyword, value)
+                for tokens, schema in held_schemas(keyword, value)
                 if isinstance(schema, dict | bool)
             )
         return self._children[keywords]
 
-    def targets(self) -> tuple["Node", ...]:
+    def targets(self) -> tuple["SchemaNode", ...]:
         """What this node's references lead to."""
         if self._targets is None:
             self._targets = tuple(self.target(keyword) for keyword in REFERENCES if keyword in self.keywords)
         return self._targets
 
-    def target(self, keyword: str) -> "Node":
+    def target(self, keyword: str) -> "SchemaNode":
         return self.document.node(self.document.resolve(self, keyword), self.scope)
 
-    def written_like(self, other: "Node") -> bool:
+    def written_like(self, other: "SchemaNode") -> bool:
         """Whether the two are the same text, but for their own wording, and refer to nothing else."""
-        if self.draft != other.draft or not same(_unworded(self.schema), _unworded(other.schema)):
+        if self.draft != other.draft or not same(_without_wording(self.schema), _without_wording(other.schema)):
             return False
         return not self.document.has_references or all(
             schema.keys().isdisjoint(REFERENCES) for _, schema in subschemas(self.schema)
         )
 
-    def item_schemas(self) -> tuple[tuple["Node", ...], "Node | None"]:
+    def item_schemas(self) -> tuple[tuple["SchemaNode", ...], "SchemaNode | None"]:
         """The schemas of an array's first items and of the rest, however the draft spells them."""
         old_style = isinstance(self.keywords.get("items"), list)
         first, rest = ("items", "additionalItems") if old_style else ("prefixItems", "items")
@@ -119,7 +119,7 @@ class SchemaDocument:
         self.subschemas = list(subschemas(schema))
         self.keywords = set[str]().union(*[subschema for _, subschema in self.subschemas])  # All that it uses.
         self.has_references = not self.keywords.isdisjoint(REFERENCES)
-        self._nodes: dict[tuple[Pointer, _Scope], Node] = {}
+        self._nodes: dict[tuple[Pointer, _Scope], SchemaNode] = {}
         self._resources: dict[Pointer, _Resource] = {(): _Resource(BASE, (), draft_of(schema) or 2020, {}, {})}
         for pointer, subschema in () if self.keywords.isdisjoint(_IDENTIFIERS) else self.subschemas:
             if not subschema.keys().isdisjoint(_IDENTIFIERS):
@@ -127,17 +127,17 @@ class SchemaDocument:
         self._by_uri = {resource.uri: resource for resource in reversed(self._resources.values())}
 
     @property
-    def root(self) -> Node:
+    def root(self) -> SchemaNode:
         return self.node(())
 
-    def node(self, pointer: Pointer, scope: _Scope = ()) -> Node:
+    def node(self, pointer: Pointer, scope: _Scope = ()) -> SchemaNode:
         if anchors := self.resource_at(pointer).dynamic_anchors:
             scope = tuple(sorted((anchors | dict(scope)).items()))
         if (pointer, scope) not in self._nodes:
             schema: Json = self.schema
             for token in pointer:
                 schema = schema[token]
-            self._nodes[pointer, scope] = Node(self, pointer, schema, scope)
+            self._nodes[pointer, scope] = SchemaNode(self, pointer, schema, scope)
         return self._nodes[pointer, scope]
 
     def resource_at(self, pointer: Pointer) -> _Resource:
@@ -147,7 +147,7 @@ class SchemaDocument:
             pointer = pointer[:-1]
         return self._resources[pointer]
 
-    def resolve(self, node: Node, keyword: str) -> Pointer:
+    def resolve(self, node: SchemaNode, keyword: str) -> Pointer:
         """Where a reference leads. Raises BadReference."""
         address, _, fragment = str(node.keywords[keyword]).partition("#")
         resource = self._by_uri.get(_join(self.resource_at(node.pointer).uri, address))
@@ -199,7 +199,7 @@ class SchemaDocument:
             resource.dynamic_anchors[_RECURSIVE] = pointer
 
 
-def node_at(schema: Schema, at: Pointer) -> Node:
+def node_at(schema: Schema, at: Pointer) -> SchemaNode:
     """A subschema, as a document of its own if it refers to nothing: that spares reading all the rest."""
     part: Json = schema
     plain = True
@@ -214,7 +214,7 @@ def node_at(schema: Schema, at: Pointer) -> Node:
     return document.node(document.locate(at))
 
 
-def _unworded(schema: Schema) -> Schema:
+def _without_wording(schema: Schema) -> Schema:
     return {k: v for k, v in schema.items() if k not in WORDING} if isinstance(schema, dict) else schema
 
 

@@ -61,7 +61,7 @@ def _sentence(error: ValidationError, pointer: Pointer, draft: int) -> str:
 
 
 def _advice(keyword: object, value: object, draft: int) -> str:
-    """The usual slips are the spellings of an older draft."""
+    """Advice for the commonest mistakes, which are spellings of an older draft."""
     if keyword == "required" and isinstance(value, bool):
         return "; list the property's name under its parent's `required`"
     if keyword == "items" and isinstance(value, list) and draft == 2020:

@@ -11,19 +11,19 @@ from toolcrib.basics.json_values import Json, Pointer, Schema, format_pointer
 from toolcrib.compat.budget import Undecided
 from toolcrib.compat.regex import engine
 from toolcrib.compat.regex.spelling import for_engine
-from toolcrib.compat.schema.document import BASE, METASCHEMAS, Node
+from toolcrib.compat.schema.document import BASE, METASCHEMAS, SchemaNode
 from toolcrib.compat.schema.walk import subschemas
 from toolcrib.compat.schema.workload import patterns_met
 
 _CONTENT = ("contentMediaType", "contentEncoding")
-_MAY_NEED_WORK = frozenset({"pattern", "patternProperties", *_CONTENT})
+_NEED_REWRITING = frozenset({"pattern", "patternProperties", *_CONTENT})
 _OPTIONS: dict[str, Any] = {"validate_formats": False, "offline": True, "pattern_options": engine.OPTIONS}
 
 
-class Validator:
-    """Judges values against a subschema. Its methods raise Undecided."""
+class SchemaValidator:
+    """Validates values against a subschema. Its methods raise Undecided."""
 
-    def __init__(self, node: Node) -> None:
+    def __init__(self, node: SchemaNode) -> None:
         self._node = node
         self._compiled: dict[frozenset[str], jsonschema_rs.Validator] = {}
 
@@ -51,7 +51,7 @@ class Validator:
         return errors
 
     def _message(self, error: jsonschema_rs.ValidationError) -> str:
-        """With each pattern as its author spelled it."""
+        """The error's message, with each pattern as its author spelled it."""
         message = error.message
         for _, each in self._node.document.subschemas if "\\u{" in message else ():
             for pattern in _patterns(each):
@@ -60,7 +60,7 @@ class Validator:
         return _shortened(message)
 
 
-def _compile(node: Node, patterns: Container[str]) -> jsonschema_rs.Validator:
+def _compile(node: SchemaNode, patterns: Container[str]) -> jsonschema_rs.Validator:
     if not node.pointer or not node.document.has_references:
         return jsonschema_rs.validator_for(plain_schema(node, patterns), **_OPTIONS)
     registry = jsonschema_rs.Registry([(BASE, plain_schema(node.document.root, patterns))])
@@ -68,7 +68,7 @@ def _compile(node: Node, patterns: Container[str]) -> jsonschema_rs.Validator:
     return jsonschema_rs.validator_for(reference, registry=registry, **_OPTIONS)
 
 
-def plain_schema(node: Node, only: Container[str] | None = None) -> Schema:
+def plain_schema(node: SchemaNode, only: Container[str] | None = None) -> Schema:
     """A subschema for jsonschema-rs, which enforces `content*` in draft 7 and reads some patterns in its own way.
 
     A `pattern` that is not in `only` is left out.
@@ -76,7 +76,7 @@ def plain_schema(node: Node, only: Container[str] | None = None) -> Schema:
     if not isinstance(node.schema, dict):
         return node.schema
     schema = node.schema | {"$schema": METASCHEMAS[node.draft]}
-    if _MAY_NEED_WORK.isdisjoint(node.document.keywords):
+    if _NEED_REWRITING.isdisjoint(node.document.keywords):
         return schema
     schema = jsonschema_rs.canonical.schema.clone(schema)
     work = 0

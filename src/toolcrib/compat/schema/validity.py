@@ -9,14 +9,13 @@ from typing import Any, Literal
 import jsonschema_rs
 
 from toolcrib.basics.json_values import Json, Pointer, Schema, brief
-from toolcrib.compat.budget import Budget, Undecided
-from toolcrib.compat.schema.document import METASCHEMAS, BadReference, Node, SchemaDocument, draft_of, node_at
+from toolcrib.compat.budget import Undecided
+from toolcrib.compat.schema.document import METASCHEMAS, BadReference, SchemaDocument, SchemaNode, draft_of, node_at
 from toolcrib.compat.schema.walk import IN_PLACE, ON_ITEMS, ON_MEMBERS, REFERENCES, subschemas
 
 # Dynamic references can give a subschema many readings; past this many in all, a schema is refused.
 MAX_NODES = 200_000
-_EMPTINESS_STEPS = 100_000
-_NEEDS_A_LOOK = frozenset({"pattern", "patternProperties", "$schema", *REFERENCES})
+_CHECKED_BEYOND_METASCHEMA = frozenset({"pattern", "patternProperties", "$schema", *REFERENCES})
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +36,7 @@ def schema_faults(schema: Json) -> list[Fault]:
         return [Fault("metaschema", (), f"the schema cannot be read as JSON: {error}")]
     refers = False
     for pointer, subschema in subschemas(schema):
-        if not _NEEDS_A_LOOK.isdisjoint(subschema):
+        if not _CHECKED_BEYOND_METASCHEMA.isdisjoint(subschema):
             faults += _pattern_faults(pointer, subschema)
             refers = refers or not subschema.keys().isdisjoint(REFERENCES)
             if pointer and "$schema" in subschema:
@@ -53,35 +52,15 @@ def schema_faults(schema: Json) -> list[Fault]:
 
 def value_faults(schema: Schema, value: Json, at: Pointer = ()) -> list[Fault]:
     """Why a value fails the subschema at `at`, in a schema without faults. Pointers are into the value."""
-    from toolcrib.compat.schema.validator import Validator
+    from toolcrib.compat.schema.validator import SchemaValidator
 
     try:
-        reasons = Validator(node_at(schema, at)).reasons(value)
+        reasons = SchemaValidator(node_at(schema, at)).reasons(value)
     except Undecided as reason:
         return [Fault("undecided", (), str(reason))]
     except RecursionError:
         return [Fault("undecided", (), "the schema or the value nests too deeply")]
     return [Fault("invalid", pointer, message) for pointer, message in reasons]
-
-
-def unsatisfiable(schema: Schema, at: Pointer = ()) -> bool:
-    """True only when it is proved that no value fits the subschema at `at`. What cannot be read proves nothing."""
-    from toolcrib.compat import prover
-
-    try:
-        node = node_at(schema, at)
-        # Checking the whole schema again for each of its parts would cost the square of its size.
-        if not node.pointer and (schema_faults(node.schema) or prover.has_values(node.document)):
-            return False
-
-        from toolcrib.compat.logic.meaning import Meaning
-        from toolcrib.compat.logic.terms import Terms
-        from toolcrib.compat.solver.search import Search
-
-        terms = Terms(Budget(_EMPTINESS_STEPS))
-        return Search(terms).find(Meaning(terms).of(node)) is None
-    except (Undecided, BadReference, LookupError, RecursionError):
-        return False
 
 
 def _unknown_dialect(pointer: Pointer, schema: dict[str, Any]) -> Fault:
@@ -109,10 +88,10 @@ def _pattern_faults(pointer: Pointer, schema: dict[str, Any]) -> Iterator[Fault]
         places += [(("patternProperties", pattern), pattern) for pattern in schema["patternProperties"]]
     for at, pattern in places:
         if isinstance(pattern, str):
-            from toolcrib.compat.regex.syntax import PatternError, sketch
+            from toolcrib.compat.regex.syntax import PatternError, parse_structure
 
             try:
-                sketch(pattern)
+                parse_structure(pattern)
             except PatternError as error:
                 message = f"{brief(pattern)} is not an ECMA-262 regular expression: {error}"
                 yield Fault("pattern", pointer + at, message)
@@ -121,7 +100,7 @@ def _pattern_faults(pointer: Pointer, schema: dict[str, Any]) -> Iterator[Fault]
 def _reference_faults(document: SchemaDocument) -> Iterator[Fault]:
     """Follow every reference. Its target may stand where the metaschema does not look, so check that too."""
     stack = [document.node(pointer) for pointer, _ in reversed(document.subschemas)]
-    in_place: dict[Node, list[Node]] = {}
+    in_place: dict[SchemaNode, list[SchemaNode]] = {}
     checked: set[Pointer] = {()}
     while stack:
         if (node := stack.pop()) in in_place:
@@ -149,21 +128,21 @@ def _reference_faults(document: SchemaDocument) -> Iterator[Fault]:
     yield from _loop_faults({node: others for node, others in in_place.items() if others})
 
 
-def _bad_reference(node: Node, keyword: str, remote: bool) -> Fault:
+def _bad_reference(node: SchemaNode, keyword: str, remote: bool) -> Fault:
     pointer, reference = (*node.pointer, keyword), brief(node.keywords[keyword], 100)
     if remote:
         return Fault("remote-ref", pointer, f"{reference} is outside this schema, and nothing is ever fetched")
     return Fault("dangling-ref", pointer, f"{reference} points at no schema in this document")
 
 
-def _loop_faults(in_place: dict[Node, list[Node]]) -> Iterator[Fault]:
-    """References that come back to where they began without moving into the value. Ten are enough to show."""
+def _loop_faults(in_place: dict[SchemaNode, list[SchemaNode]]) -> Iterator[Fault]:
+    """Report up to ten references that lead back to themselves without moving into the value."""
     for _ in range(10):
         try:
             TopologicalSorter(in_place).prepare()
             return
         except CycleError as error:
-            loop: list[Node] = error.args[1]
+            loop: list[SchemaNode] = error.args[1]
         node, keyword = next((node, k) for node in loop for k in REFERENCES if k in node.keywords)
         message = f"{brief(node.keywords[keyword], 100)} leads back to itself without ever reaching a schema"
         yield Fault("remote-ref", (*node.pointer, keyword), message)

@@ -42,7 +42,7 @@ _BY_NAME = _words("properties patternProperties dependentSchemas dependencies $d
 _HOLDERS = APPLICATORS | _BY_NAME | {"contentSchema"}
 
 
-def held(keyword: str, value: Json) -> list[tuple[Pointer, Json]]:
+def held_schemas(keyword: str, value: Json) -> list[tuple[Pointer, Json]]:
     """What stands in schema positions under a keyword that holds schemas, with pointers from its parent."""
     if keyword in _BY_NAME:
         members = value.items() if isinstance(value, dict) else ()
@@ -63,4 +63,4 @@ def subschemas(schema: Json) -> Iterator[tuple[Pointer, dict[str, Any]]]:
         if not _HOLDERS.isdisjoint(current):
             for keyword in reversed(current):
                 if keyword in _HOLDERS:
-                    stack += [(pointer + at, sub) for at, sub in reversed(held(keyword, current[keyword]))]
+                    stack += [(pointer + at, sub) for at, sub in reversed(held_schemas(keyword, current[keyword]))]

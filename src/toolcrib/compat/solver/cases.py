@@ -4,13 +4,13 @@ from typing import NamedTuple, TypeVar
 
 from toolcrib.basics.json_values import Json
 from toolcrib.compat.budget import Budget
-from toolcrib.compat.logic.terms import All, Lazy, Not, Size, Term, When
+from toolcrib.compat.logic.terms import All, Lazy, MinSize, Not, Term, When
 
 _T = TypeVar("_T", bound=Term)
 
 
-class Found(NamedTuple):
-    """A value, in a box so that null differs from nothing."""
+class Witness(NamedTuple):
+    """A value that fits a term. It is wrapped so that JSON null differs from "none found"."""
 
     value: Json
     size: int = 1  # Roughly, its number of parts. Equal parts are shared, so it can be far more than the work.
@@ -30,8 +30,8 @@ class Case(NamedTuple):
 
     def sizes(self) -> tuple[int, float]:
         """The least and the greatest size allowed."""
-        least = max((size.least for size in self.asserted(Size)), default=0)
-        return least, min((size.least - 1 for size in self.denied(Size)), default=float("inf"))
+        least = max((size.least for size in self.asserted(MinSize)), default=0)
+        return least, min((size.least - 1 for size in self.denied(MinSize)), default=float("inf"))
 
 
 def assume(case: Case, term: Term, budget: Budget) -> Case | None:
@@ -42,25 +42,25 @@ def assume(case: Case, term: Term, budget: Budget) -> Case | None:
     while stack:
         while stack:
             budget.spend()
-            term = _bare(stack.pop(), kind)
-            if not term.may & kind or term.opposite in known:
+            term = _unwrapped(stack.pop(), kind)
+            if not term.kinds & kind or term.opposite in known:
                 return None
-            if term.sure & kind or term in known:
+            if term.whole_kinds & kind or term in known:
                 continue
             known[term] = None
             if isinstance(term, All):
                 stack += reversed(term.parts)
             elif isinstance(term, Not) and isinstance(term.term, All):
-                choices[term] = [_bare(~part, kind) for part in term.term.parts]
+                choices[term] = [_unwrapped(~part, kind) for part in term.term.parts]
                 budget.spend(len(term.term.parts))
             else:
                 atoms.append(term)
         for choice, options in list(choices.items()):
             budget.spend(1 + len(options) // 4)
-            left = [option for option in options if option.may & kind and option.opposite not in known]
+            left = [option for option in options if option.kinds & kind and option.opposite not in known]
             if not left:
                 return None
-            if any(option.sure & kind or option in known for option in left):
+            if any(option.whole_kinds & kind or option in known for option in left):
                 del choices[choice]
             elif len(left) == 1:
                 del choices[choice]
@@ -70,9 +70,9 @@ def assume(case: Case, term: Term, budget: Budget) -> Case | None:
     return Case(kind, known, atoms, choices)
 
 
-def _bare(term: Term, kind: int) -> Term:
+def _unwrapped(term: Term, kind: int) -> Term:
     """The term without wrappers, for values of one kind."""
-    while term.may & kind and not term.sure & kind:
+    while term.kinds & kind and not term.whole_kinds & kind:
         if isinstance(term, When | Lazy):
             term = term.term
         elif isinstance(term, Not) and isinstance(term.term, When | Lazy):

@@ -4,33 +4,30 @@ import math
 from collections.abc import Iterator
 from fractions import Fraction
 from itertools import chain, count, islice
-from typing import TYPE_CHECKING
 
-from toolcrib.compat.budget import Stuck
+from toolcrib.compat.budget import CaseUndecided
 from toolcrib.compat.logic.kinds import FRACTION, INTEGER, NUMBER, Exact, exact
-from toolcrib.compat.logic.terms import Minimum, Multiple, Values
-from toolcrib.compat.solver.cases import Case, Found
-
-if TYPE_CHECKING:
-    from toolcrib.compat.solver.search import Search
+from toolcrib.compat.logic.terms import Minimum, Multiple, OneOfScalars
+from toolcrib.compat.solver.cases import Case, Witness
+from toolcrib.compat.solver.search import Solver
 
 _CANDIDATES = 40
 # No float has more decimal places than this.
 _PLACES = 330
 
 
-def build_number(search: "Search", case: Case) -> Found | None:
+def build_number(solver: Solver, case: Case) -> Witness | None:
     low = max(((each.bound, each.exclusive) for each in case.asserted(Minimum)), default=None)
     high = min(((each.bound, each.exclusive) for each in case.denied(Minimum)), default=None)
     divisors = [each.divisor for each in case.asserted(Multiple)] + [1] * (case.kind == INTEGER)
     avoided = [each.divisor for each in case.denied(Multiple)] + [1] * (case.kind == FRACTION)
-    excluded = {exact(value) for each in case.denied(Values) for kind, value in each.scalars if kind & NUMBER}
+    excluded = {exact(value) for each in case.denied(OneOfScalars) for kind, value in each.scalars if kind & NUMBER}
 
     def on_grid(step: Exact) -> Iterator[Exact]:
         if any(step % divisor == 0 for divisor in avoided):
             return
         for number in _grid(step, low, high):
-            search.budget.spend(3 + len(avoided))
+            solver.budget.spend(3 + len(avoided))
             if number not in excluded and all(number % divisor for divisor in avoided):
                 yield number
 
@@ -48,7 +45,7 @@ def build_number(search: "Search", case: Case) -> Found | None:
 
 
 def _coarseness(low: tuple[Exact, bool] | None, high: tuple[Exact, bool] | None) -> int:
-    """Next to a huge bound, a validator that uses floats sees no difference in the last digits."""
+    """A factor for the step next to a huge bound, where floats cannot tell the last digits apart."""
     nearest = max(low[0] if low else 0, -high[0] if high else 0, 0)
     return int(10 ** max(0, len(str(int(nearest))) - 14))
 
@@ -69,20 +66,20 @@ def _first_to_reach(step: Exact, bound: Exact, exclusive: bool) -> int:
     return bound // step + 1 if exclusive else -(-bound // step)
 
 
-def _pick(candidates: Iterator[Exact], divisors: list[Exact]) -> Found | None:
-    """The first that a float can hold, preferring one on which validators that divide floats agree."""
+def _pick(candidates: Iterator[Exact], divisors: list[Exact]) -> Witness | None:
+    """The first candidate that a float can hold, preferring one on which validators that divide floats agree."""
     best, any_at_all = None, False
     for number in islice(candidates, _CANDIDATES):
         any_at_all = True
         if not -(2**53) < number < 2**53:
             if number.denominator == 1:
-                return best or Found(int(number))
+                return best or Witness(int(number))
         elif exact(value := int(number) if number.denominator == 1 else float(number)) == number:
-            best = best or Found(value)
+            best = best or Witness(value)
             if all((value / float(d)).is_integer() == (number % d == 0) for d in divisors if d < 2**53):
-                return Found(value)
+                return Witness(value)
     return best or (_unwritable() if any_at_all else None)
 
 
-def _unwritable() -> Found:
-    raise Stuck("an example would need more digits than a float has")
+def _unwritable() -> Witness:
+    raise CaseUndecided("an example would need more digits than a float has")

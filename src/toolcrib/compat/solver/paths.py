@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable
 from typing import TypeVar
 
-from toolcrib.compat.budget import Budget, Stuck
+from toolcrib.compat.budget import Budget, CaseUndecided
 
 _State = TypeVar("_State", bound=Hashable)
 _Label = TypeVar("_Label")
@@ -17,7 +17,7 @@ def shortest(
     limit: int,
     budget: Budget,
 ) -> list[_Label] | None:
-    """The labels on the way to an accepting state, or None if there is no such way. Stuck past `limit`.
+    """The labels on the way to an accepting state, or None if there is no such way. Undecided past `limit`.
 
     The sets of states reached after 1, 2, 3... moves must come round again, so a huge least length is
     jumped to. From there on, a state that was reached before has nothing new to offer.
@@ -35,7 +35,7 @@ def shortest(
             seen.update(states)
             for state in filter(accepts, states):
                 if length > limit:
-                    raise Stuck(f"an example would need a length of {length:,}")
+                    raise CaseUndecided(f"an example would need a length of {length:,}")
                 budget.spend(length // 16)
                 return _trace(state, layers, cycle, skipped)
         elif not cycle and (since := first_seen.setdefault(frozenset(states), length)) < length:

@@ -2,60 +2,52 @@
 
 It builds the smallest value that fits the atoms of a case, and splits the case only on a choice that this
 value gets wrong. The options of a choice cover it and each builder says None only when no value exists, so
-a search that ends with nothing, and was never stuck, proves the term empty.
+a search that ends with nothing, and left no case undecided, proves the term empty.
 
 A term met again inside its own search is taken to be empty: had the inner value existed, it would have been
 a smaller answer to the outer question.
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import count
 
 from toolcrib.basics.json_values import Json, canonical
-from toolcrib.compat.budget import Stuck
+from toolcrib.compat.budget import CaseUndecided
 from toolcrib.compat.logic import kinds
 from toolcrib.compat.logic.membership import Membership
-from toolcrib.compat.logic.terms import Term, Terms, Values
+from toolcrib.compat.logic.terms import OneOfScalars, Term, TermTable
 from toolcrib.compat.regex.matching import Matcher
-from toolcrib.compat.solver.arrays import build_array
-from toolcrib.compat.solver.cases import Case, Found, assume
-from toolcrib.compat.solver.numbers import build_number
-from toolcrib.compat.solver.objects import build_object
-from toolcrib.compat.solver.strings import build_string
+from toolcrib.compat.solver.cases import Case, Witness, assume
 
 MAX_DEPTH = 110
 MAX_SIZE = 2**18
-_BUILDERS = {
-    kinds.STRING: build_string,
-    kinds.INTEGER: build_number,
-    kinds.FRACTION: build_number,
-    kinds.OBJECT: build_object,
-    kinds.ARRAY: build_array,
-}
-_FEW: dict[int, list[Json]] = {kinds.BOOLEAN: [True, False], kinds.NULL: [None]}
+Builder = Callable[["Solver", Case], Witness | None]
+_ALL_VALUES: dict[int, list[Json]] = {kinds.BOOLEAN: [True, False], kinds.NULL: [None]}
 
 
-class Search:
-    """`hints` gives strings to try where a pattern is beyond the automata."""
+class Solver:
+    """Finds values that fit terms, and caches its answers. `hints` gives strings to try on inexact patterns."""
 
-    def __init__(self, terms: Terms, hints: Callable[[], Iterable[str]] = tuple) -> None:
+    def __init__(
+        self, terms: TermTable, builders: Mapping[int, Builder], hints: Callable[[], Iterable[str]] = tuple
+    ) -> None:
         self.terms, self.budget = terms, terms.budget
         self.matcher = Matcher(self.budget)
         self.fits = Membership(self.matcher, self.budget).fits
-        self.hints = hints
-        self._answers: dict[Term, Found | Stuck | None] = {}
+        self._builders, self.hints = builders, hints
+        self._answers: dict[Term, Witness | CaseUndecided | None] = {}
         self._open: dict[Term, bool] = {}  # The terms being searched, and whether each was met again.
         self._empty: list[Term] = []
 
-    def find(self, term: Term) -> Found | None:
+    def find(self, term: Term) -> Witness | None:
         """A value that fits, or None if there is none. Raises Undecided."""
         if term in self._open:
             self._open[term] = True
             return None
         if term not in self._answers:
             if len(self._open) > MAX_DEPTH:
-                raise Stuck("the schemas nest too deeply")
+                raise CaseUndecided("the schemas nest too deeply")
             self._open[term], mark, empty = False, len(self._empty), False
             try:
                 self._answers[term] = self._explore(term)
@@ -68,15 +60,15 @@ class Search:
             if empty:
                 self._empty.append(term)
         answer = self._answers[term]
-        if isinstance(answer, Stuck):
-            raise Stuck(*answer.args)
+        if isinstance(answer, CaseUndecided):
+            raise CaseUndecided(*answer.args)
         return answer
 
     def possible(self, term: Term) -> bool:
         """False only if no value fits."""
         try:
             return self.find(term) is not None
-        except Stuck:
+        except CaseUndecided:
             return True
 
     def distinct(self, term: Term) -> Iterator[Json]:
@@ -92,10 +84,10 @@ class Search:
                 seen[text] = value
                 yield value
 
-    def _explore(self, term: Term) -> Found | Stuck | None:
-        stuck = None
+    def _explore(self, term: Term) -> Witness | CaseUndecided | None:
+        undecided = None
         failures: Counter[Term] = Counter()
-        stack = [(Case(kind, {}, [], {}), term, term) for kind in reversed(kinds.EACH) if term.may & kind]
+        stack = [(Case(kind, {}, [], {}), term, term) for kind in reversed(kinds.EACH) if term.kinds & kind]
         while stack:
             parent, choice, option = stack.pop()
             case = assume(parent, option, self.budget)
@@ -107,29 +99,29 @@ class Search:
                 wrong = [each for each in case.choices if not self.fits(each, found.value)]
                 if not wrong:
                     return found
-            except Stuck as reason:
+            except CaseUndecided as reason:
                 if not (case and case.choices):
-                    stuck = stuck or reason
+                    undecided = undecided or reason
                     continue
                 wrong = list(case.choices)
             # The choice that fails most goes first, so that unrelated choices do not multiply its cost.
             choices = case.choices
             choice = min(reversed(wrong), key=lambda each: len(choices[each]) / (1 + failures[each]))
             stack += [(case, choice, option) for option in reversed(choices[choice])]
-        return stuck
+        return undecided
 
-    def _build(self, case: Case) -> Found | None:
+    def _build(self, case: Case) -> Witness | None:
         self.budget.spend(4 + len(case.atoms))
-        if listed := case.asserted(Values):
+        if listed := case.asserted(OneOfScalars):
             candidates = [value for kind, value in listed[0].scalars if kind == case.kind]
-        elif case.kind in _FEW:
-            candidates = _FEW[case.kind]
+        elif case.kind in _ALL_VALUES:
+            candidates = _ALL_VALUES[case.kind]
         else:
-            found = _BUILDERS[case.kind](self, case)
+            found = self._builders[case.kind](self, case)
             if found and found.size > MAX_SIZE:
-                raise Stuck("an example would be too large")
+                raise CaseUndecided("an example would be too large")
             return found
-        return next((Found(each) for each in candidates if all(self.fits(a, each) for a in case.atoms)), None)
+        return next((Witness(each) for each in candidates if all(self.fits(a, each) for a in case.atoms)), None)
 
 
 def _varied(value: Json, number: int) -> Json:

@@ -8,45 +8,47 @@ user of a shared definition.
 
 from toolcrib.compat.logic.kinds import ARRAY, OBJECT
 from toolcrib.compat.logic.terms import TRUE, Lazy, Term
-from toolcrib.compat.schema.document import Node
-from toolcrib.compat.structure.shapes import Shape, Shapes, Subschemas, counterparts, unchanged
+from toolcrib.compat.schema.document import SchemaNode
 from toolcrib.compat.structure.slots import Slots
+from toolcrib.compat.structure.variants import Subschemas, Variant, VariantTable, counterparts, unchanged
 
 _NAMING = ("properties", "required", "dependentRequired", "dependentSchemas", "dependencies")
 
 
 class Exemption:
-    def __init__(self, shapes: Shapes, slots: Slots) -> None:
-        self._shapes, self._slots, self._terms = shapes, slots, shapes.terms
+    """Builds that term, and caches it for each pair of positions."""
+
+    def __init__(self, variants: VariantTable, slots: Slots) -> None:
+        self._variants, self._slots, self._terms = variants, slots, variants.terms
         self._known: dict[tuple[Subschemas, tuple[Subschemas, ...], bool], Term] = {}
 
-    def plausible(self, old: Subschemas, new: tuple[Subschemas, ...], root: bool = False) -> Term:
+    def assumed_inputs(self, old: Subschemas, new: tuple[Subschemas, ...], root: bool = False) -> Term:
         """The values that use no exempt key, read as some variant of `old` that they fit."""
         key = (old, new, root)
         if key not in self._known:
             if len(new) == 1 and unchanged(old, new[0]):
                 return TRUE
             self._known[key] = Lazy(lambda: self._known[key])  # For a schema that contains itself.
-            variants = self._shapes.of(old)
-            successors = [shape for place in new for shape in self._shapes.of(place)]
-            limits = [self._variant(shape, variants, successors, root) for shape in variants]
+            olds = self._variants.of(old)
+            successors = [variant for subschemas in new for variant in self._variants.of(subschemas)]
+            limits = [self._limit(variant, olds, successors, root) for variant in olds]
             if len(limits) == 1 or all(limit is TRUE for limit in limits):
                 self._known[key] = self._terms.all(limits)
             else:
-                pairs = zip(variants, limits, strict=True)
+                pairs = zip(olds, limits, strict=True)
                 self._known[key] = self._terms.any([self._terms.all([s.term, limit]) for s, limit in pairs])
         return self._known[key]
 
-    def _variant(self, old: Shape, siblings: list[Shape], successors: list[Shape], root: bool) -> Term:
-        if not old.term.may & (OBJECT | ARRAY) or _lists_whole_values(old):
+    def _limit(self, old: Variant, siblings: list[Variant], successors: list[Variant], root: bool) -> Term:
+        if not old.term.kinds & (OBJECT | ARRAY) or _lists_whole_values(old):
             return TRUE
         self._terms.budget.spend((len(siblings) + len(successors)) // 2)
         successors = counterparts(old, siblings, successors)
         # A key that an overlapping variant mentions is one that callers knew of.
-        overlapping = [shape for shape in siblings if shape is not old and shape.meets(old)]
-        names = dict.fromkeys(name for shape in [old, *successors] for name in shape.named)
-        banned, slots = [], list(self._slots.unnamed([old, *successors], old.term.may))
-        exempts = (root or old.named) and not self._shapes.has_catch_all(old)
+        overlapping = [variant for variant in siblings if variant is not old and variant.overlaps(old)]
+        names = dict.fromkeys(name for variant in [old, *successors] for name in variant.named)
+        banned, slots = [], list(self._slots.unnamed([old, *successors], old.term.kinds))
+        exempts = (root or old.named) and not self._variants.has_catch_all(old)
         for name in names:
             if exempts and name not in old.named and not self._mentioned(name, [old, *overlapping]):
                 banned.append(self._terms.has(name))
@@ -54,31 +56,35 @@ class Exemption:
                 slots.append(self._slots.named(name))
         for slot in slots:
             self._terms.budget.spend(2 * (1 + len(overlapping) + len(successors)))
-            place = slot.place(old)
-            if (place.always or place.conditional) and self._shapes.term(place.always).may & (OBJECT | ARRAY):
-                known = [node for shape in overlapping for nodes in slot.place(shape) for node in nodes]
-                place = place._replace(condition_only=tuple(dict.fromkeys([*place.condition_only, *known])))
-                following = tuple(dict.fromkeys([slot.place(shape) for shape in successors]))
-                banned.append(slot.some(~self.plausible(place, following)))
+            subschemas = slot.subschemas(old)
+            if (subschemas.always or subschemas.conditional) and self._variants.term(subschemas.always).kinds & (
+                OBJECT | ARRAY
+            ):
+                known = [node for variant in overlapping for nodes in slot.subschemas(variant) for node in nodes]
+                subschemas = subschemas._replace(
+                    condition_only=tuple(dict.fromkeys([*subschemas.condition_only, *known]))
+                )
+                following = tuple(dict.fromkeys([slot.subschemas(variant) for variant in successors]))
+                banned.append(slot.some(~self.assumed_inputs(subschemas, following)))
         return ~self._terms.any(banned)
 
-    def _mentioned(self, name: str, shapes: list[Shape]) -> bool:
-        nodes = [node for shape in shapes for node in shape.always + shape.conditional + shape.condition_only]
+    def _mentioned(self, name: str, variants: list[Variant]) -> bool:
+        nodes = [node for variant in variants for node in variant.always + variant.conditional + variant.condition_only]
         self._terms.budget.spend(len(nodes))
         return any(self._mentions(node, name) for node in nodes)
 
-    def _mentions(self, node: Node, name: str) -> bool:
+    def _mentions(self, node: SchemaNode, name: str) -> bool:
         keywords = node.keywords
         lists = [keywords[keyword] for keyword in _NAMING if keyword in keywords]
         for keyword in ("dependentRequired", "dependencies"):
             lists += [needs for needs in keywords.get(keyword, {}).values() if isinstance(needs, list)]
         for names in node.children(("propertyNames",)):
-            variants = self._shapes.of(Subschemas((names,)))
-            lists += [[value for _, value in shape.outline.scalars or ()] for shape in variants]
+            variants = self._variants.of(Subschemas((names,)))
+            lists += [[value for _, value in variant.outline.scalars or ()] for variant in variants]
         matched = (self._slots.matcher.matches(p, name) for p in keywords.get("patternProperties", ()))
         return any(name in names for names in lists) or any(matched)
 
 
-def _lists_whole_values(shape: Shape) -> bool:
-    """An `enum` or `const` spells out every key of every value, so nothing in it is exempt."""
-    return bool(shape.having("enum", "const"))
+def _lists_whole_values(variant: Variant) -> bool:
+    """Whether an `enum` or `const` spells out every key of every value, so that none is exempt."""
+    return bool(variant.having("enum", "const"))

@@ -1,38 +1,42 @@
-"""The ways from a value into its parts, and what a shape says about the part at the end of each."""
+"""The parts of an object or array, and the subschemas that a variant has for each."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from toolcrib.compat.logic.kinds import ARRAY, OBJECT
-from toolcrib.compat.logic.terms import Pattern, Term, Terms
+from toolcrib.compat.logic.terms import Pattern, Term, TermTable
 from toolcrib.compat.regex.matching import Matcher
-from toolcrib.compat.schema.document import Node
-from toolcrib.compat.structure.shapes import Shape, Subschemas
+from toolcrib.compat.schema.document import SchemaNode
+from toolcrib.compat.structure.variants import Subschemas, Variant
 
 
 class Slot(NamedTuple):
+    """A named property, the properties that match a pattern, all other properties, or a range of items."""
+
     label: str
-    schemas: Callable[[Node], Sequence[Node]]  # Those under a node that surely apply to every part in the slot.
+    schemas: Callable[
+        [SchemaNode], Sequence[SchemaNode]
+    ]  # Those under a node that surely apply to every part in the slot.
     some: Callable[[Term], Term]  # The values with a part in this slot that fits a term.
-    leftovers: str  # The keyword that may apply where no other does.
+    fallback: str  # The keyword that may apply where no other does.
 
-    def place(self, shape: Shape) -> Subschemas:
-        always = self._under(shape.always)
-        conditional = self._under(shape.conditional) if shape.conditional else ()
+    def subschemas(self, variant: Variant) -> Subschemas:
+        always = self._under(variant.always)
+        conditional = self._under(variant.conditional) if variant.conditional else ()
         if not always and not conditional:
-            conditional = tuple(node.child(keyword) for node, keyword in shape.having(self.leftovers))
-        return Subschemas(always, conditional, self._under(shape.condition_only) if shape.condition_only else ())
+            conditional = tuple(node.child(keyword) for node, keyword in variant.having(self.fallback))
+        return Subschemas(always, conditional, self._under(variant.condition_only) if variant.condition_only else ())
 
-    def _under(self, nodes: tuple[Node, ...]) -> tuple[Node, ...]:
+    def _under(self, nodes: tuple[SchemaNode, ...]) -> tuple[SchemaNode, ...]:
         return tuple([each for node in nodes for each in self.schemas(node)])
 
 
 class Slots:
-    def __init__(self, terms: Terms, matcher: Matcher) -> None:
+    def __init__(self, terms: TermTable, matcher: Matcher) -> None:
         self._terms, self.matcher = terms, matcher
 
     def named(self, name: str) -> Slot:
-        def schemas(node: Node) -> Sequence[Node]:
+        def schemas(node: SchemaNode) -> Sequence[SchemaNode]:
             found = [node.child("properties", name)] if name in node.keywords.get("properties", ()) else []
             for pattern in node.keywords.get("patternProperties", ()):
                 if self.matcher.matches(pattern, name):
@@ -42,17 +46,17 @@ class Slots:
         return Slot(name, schemas, lambda term: self._terms.has(name, term), "unevaluatedProperties")
 
     def item(self, start: int, stop: int | None) -> Slot:
-        def schemas(node: Node) -> Sequence[Node]:
+        def schemas(node: SchemaNode) -> Sequence[SchemaNode]:
             first, rest = node.item_schemas()
             return first[start : start + 1] or ([rest] if rest else [])
 
         label = "[]" if stop is None else f"[{start}]"
         return Slot(label, schemas, lambda term: self._terms.count(start, stop, term), "unevaluatedItems")
 
-    def unnamed(self, shapes: list[Shape], kinds: int) -> Iterator[Slot]:
+    def unnamed(self, variants: list[Variant], kinds: int) -> Iterator[Slot]:
         """The slots beside the declared properties, in values of some kinds: patterns, other members, and items."""
         terms = self._terms
-        nodes = [node for shape in shapes for node in shape.always + shape.conditional]
+        nodes = [node for variant in variants for node in variant.always + variant.conditional]
         if kinds & OBJECT:
             patterns = {p: terms.make(Pattern, p) for n in nodes for p in n.keywords.get("patternProperties", ())}
             if patterns or any(
@@ -68,7 +72,7 @@ class Slots:
             yield self.item(length, None)
 
     def _members(self, pattern: str | None, names: Term) -> Slot:
-        def schemas(node: Node) -> Sequence[Node]:
+        def schemas(node: SchemaNode) -> Sequence[SchemaNode]:
             own = node.keywords.get("patternProperties", ())
             if pattern is not None and pattern in own:
                 return [node.child("patternProperties", pattern)]

@@ -1,13 +1,13 @@
-"""What each keyword asserts, as a term."""
+"""Translate a schema into a term, keyword by keyword."""
 
 from itertools import combinations
 
 from toolcrib.compat.logic import kinds
 from toolcrib.compat.logic.kinds import ARRAY, NUMBER, OBJECT, STRING, exact
-from toolcrib.compat.logic.outline import apart, outline
-from toolcrib.compat.logic.terms import FALSE, TRUE, Lazy, Minimum, Multiple, Pattern, Repeats, Term, Terms
-from toolcrib.compat.logic.unevaluated import unevaluated
-from toolcrib.compat.schema.document import Node
+from toolcrib.compat.logic.outline import disjoint, outline
+from toolcrib.compat.logic.terms import FALSE, TRUE, HasDuplicates, Lazy, Minimum, Multiple, Pattern, Term, TermTable
+from toolcrib.compat.logic.unevaluated import declared_names, unevaluated
+from toolcrib.compat.schema.document import SchemaNode
 from toolcrib.compat.schema.walk import APPLICATORS, WORDING
 
 _SIZES = {"Length": STRING, "Items": ARRAY, "Properties": OBJECT}
@@ -15,50 +15,45 @@ _SIZES = {"Length": STRING, "Items": ARRAY, "Properties": OBJECT}
 _MAX_PAIRED = 400
 
 
-class Meaning:
+class Translator:
     """Turns the nodes of any number of documents into terms from one table."""
 
-    def __init__(self, terms: Terms) -> None:
+    def __init__(self, terms: TermTable) -> None:
         self.terms = terms
-        self._whole: dict[Node, Term] = {}
-        self._facets: dict[Node, dict[str, Term]] = {}
-        self._endless: dict[Node, bool] = {}
+        self._whole: dict[SchemaNode, Term] = {}
+        self._assertions: dict[SchemaNode, dict[str, Term]] = {}
+        self._recursive: dict[SchemaNode, bool] = {}
 
-    def of(self, node: Node) -> Term:
+    def of(self, node: SchemaNode) -> Term:
         if node not in self._whole:
-            self._whole[node] = FALSE if node.schema is False else self.terms.all(self.facets(node).values())
+            self._whole[node] = FALSE if node.schema is False else self.terms.all(self.assertions(node).values())
         return self._whole[node]
 
-    def facets(self, node: Node) -> dict[str, Term]:
+    def assertions(self, node: SchemaNode) -> dict[str, Term]:
         """What each keyword of a node asserts. One that only qualifies another is counted with that one."""
-        if node not in self._facets:
+        if node not in self._assertions:
             self.terms.budget.spend(len(node.keywords))
-            facets = {}
+            assertions = {}
             for keyword in node.keywords:
                 if keyword not in WORDING and (term := self._keyword(node, keyword)) is not TRUE:
-                    facets[keyword] = term
-            self._facets[node] = facets
-        return self._facets[node]
+                    assertions[keyword] = term
+            self._assertions[node] = assertions
+        return self._assertions[node]
 
-    def part(self, node: Node) -> Term:
+    def part(self, node: SchemaNode) -> Term:
         """The term for a member or item. Every loop of references passes through one, so it is cut here."""
-        if node.document.has_references and self._is_endless(node):
+        if node.document.has_references and self._is_recursive(node):
             return self.terms.make(Lazy, lambda: self.of(node), key=node)
         return self.of(node)
 
-    def named(self, node: Node) -> Term:
-        """The names that a node's `properties` and `patternProperties` speak for."""
-        patterns = [self.terms.make(Pattern, text) for text in node.keywords.get("patternProperties", ())]
-        return self.terms.any([self.terms.values(node.keywords.get("properties", ())), *patterns])
-
-    def _is_endless(self, node: Node) -> bool:
-        if node not in self._endless:
-            self._endless[node] = True  # Whatever finds this answer while it stands is on a loop.
+    def _is_recursive(self, node: SchemaNode) -> bool:
+        if node not in self._recursive:
+            self._recursive[node] = True  # A node that is reached again before this is overwritten is on a loop.
             below = node.targets() + node.children(APPLICATORS)
-            self._endless[node] = True in [self._is_endless(each) for each in below]
-        return self._endless[node]
+            self._recursive[node] = True in [self._is_recursive(each) for each in below]
+        return self._recursive[node]
 
-    def _keyword(self, node: Node, keyword: str) -> Term:
+    def _keyword(self, node: SchemaNode, keyword: str) -> Term:
         terms, value = self.terms, node.keywords[keyword]
         match keyword:
             case "type":
@@ -81,7 +76,7 @@ class Meaning:
             case "$ref" | "$dynamicRef" | "$recursiveRef":
                 return self.of(node.target(keyword))
             case "allOf" | "anyOf" | "oneOf":
-                combine = {"allOf": terms.all, "anyOf": terms.any, "oneOf": self._one}[keyword]
+                combine = {"allOf": terms.all, "anyOf": terms.any, "oneOf": self._exactly_one}[keyword]
                 return combine([self.of(branch) for branch in node.children((keyword,))])
             case "not":
                 return ~self.of(node.child("not"))
@@ -89,12 +84,12 @@ class Meaning:
                 arms = [self.of(node.child(k)) if k in node.keywords else TRUE for k in ("if", "then", "else")]
                 return terms.branch(*arms)
             case "unevaluatedProperties" | "unevaluatedItems":
-                return unevaluated(self, node, keyword)
+                return unevaluated(node, keyword, terms, self.of, self.part)
         # One `When` for each assertion, so that those which two schemas share cancel one by one.
         on_objects = [terms.when(OBJECT, each) for each in self._on_objects(node, keyword)]
         return terms.all(on_objects or [terms.when(ARRAY, each) for each in self._on_arrays(node, keyword)])
 
-    def _bound(self, node: Node, keyword: str) -> Term:
+    def _bound(self, node: SchemaNode, keyword: str) -> Term:
         value, exclusive = node.keywords[keyword], keyword.startswith("exclusive")
         if node.draft == 4:
             if exclusive:
@@ -104,7 +99,7 @@ class Meaning:
             return self.terms.make(Minimum, exact(value), exclusive)
         return ~self.terms.make(Minimum, exact(value), not exclusive)
 
-    def _on_objects(self, node: Node, keyword: str) -> list[Term]:
+    def _on_objects(self, node: SchemaNode, keyword: str) -> list[Term]:
         terms, value = self.terms, node.keywords[keyword]
         match keyword:
             case "required":
@@ -114,20 +109,20 @@ class Meaning:
             case "patternProperties":
                 return [~terms.member(terms.make(Pattern, p), ~self.part(node.child(keyword, p))) for p in value]
             case "additionalProperties":
-                return [~terms.member(~self.named(node), ~self.part(node.child(keyword)))]
+                return [~terms.member(~declared_names(node, terms), ~self.part(node.child(keyword)))]
             case "propertyNames":
                 return [~terms.member(~self.part(node.child(keyword)), TRUE)]
             case "dependentRequired" | "dependentSchemas" | "dependencies":
                 return [terms.any([~terms.has(name), self._dependency(node, keyword, name)]) for name in value]
         return []
 
-    def _dependency(self, node: Node, keyword: str, name: str) -> Term:
+    def _dependency(self, node: SchemaNode, keyword: str, name: str) -> Term:
         needs = node.keywords[keyword][name]
         if isinstance(needs, list):
             return self.terms.all([self.terms.has(other) for other in needs])
         return self.of(node.child(keyword, name))
 
-    def _on_arrays(self, node: Node, keyword: str) -> list[Term]:
+    def _on_arrays(self, node: SchemaNode, keyword: str) -> list[Term]:
         terms = self.terms
         match keyword:
             case "items" | "prefixItems" | "additionalItems":
@@ -137,21 +132,24 @@ class Meaning:
                 if keyword != "additionalItems":
                     return [~terms.count(at, at + 1, ~self.part(item)) for at, item in enumerate(first)]
             case "uniqueItems" if node.keywords[keyword]:
-                return [~terms.make(Repeats)]
+                return [~terms.make(HasDuplicates)]
             case "contains":
                 item, most = self.part(node.child(keyword)), node.keywords.get("maxContains")
                 enough = terms.count(0, None, item, int(node.keywords.get("minContains", 1)))
                 return [enough] if most is None else [enough, ~terms.count(0, None, item, int(most) + 1)]
         return []
 
-    def _one(self, branches: list[Term]) -> Term:
+    def _exactly_one(self, branches: list[Term]) -> Term:
         """Exactly one branch: any, if they cannot overlap; else one of a half and none of the other."""
         terms = self.terms
         if len(branches) <= _MAX_PAIRED:
             terms.budget.spend(len(branches) ** 2 // 8)
-            if all(apart(a, b) for a, b in combinations(map(outline, branches), 2)):
+            if all(disjoint(a, b) for a, b in combinations(map(outline, branches), 2)):
                 return terms.any(branches)
         left, right = branches[: len(branches) // 2], branches[len(branches) // 2 :]
         return terms.any(
-            [terms.all([self._one(left), ~terms.any(right)]), terms.all([self._one(right), ~terms.any(left)])]
+            [
+                terms.all([self._exactly_one(left), ~terms.any(right)]),
+                terms.all([self._exactly_one(right), ~terms.any(left)]),
+            ]
         )

@@ -3,8 +3,8 @@ import random
 import pytest
 
 from tests.compat import generators
-from toolcrib.compat.schema.plain import plainly_has_values
-from toolcrib.compat.schema.validity import schema_faults, unsatisfiable
+from toolcrib.compat.emptiness import plainly_has_values, unsatisfiable
+from toolcrib.compat.schema.validity import schema_faults
 
 
 @pytest.mark.parametrize(

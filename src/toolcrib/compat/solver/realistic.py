@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterator
 
 from toolcrib.basics.json_values import Json
 from toolcrib.compat.logic.terms import Term
-from toolcrib.compat.schema.document import Node
-from toolcrib.compat.solver.search import Search
+from toolcrib.compat.schema.document import SchemaNode
+from toolcrib.compat.solver.search import Solver
 from toolcrib.compat.solver.strings import SAMPLE
-from toolcrib.compat.structure.shapes import Shape, Shapes, Subschemas
 from toolcrib.compat.structure.slots import Slots
+from toolcrib.compat.structure.variants import Subschemas, Variant, VariantTable
 
 # Only the first few items of a long array, and the first few hints for each, are worth the work.
 _FEW = 8
@@ -30,7 +30,7 @@ _FORMATS = {
 }
 
 
-def suggestions(node: Node) -> Iterator[Json]:
+def suggestions(node: SchemaNode) -> Iterator[Json]:
     """The values that a subschema offers for itself, even where its draft would ignore them."""
     if isinstance(node.schema, dict):
         if isinstance(examples := node.schema.get("examples"), list):
@@ -41,43 +41,46 @@ def suggestions(node: Node) -> Iterator[Json]:
             yield _FORMATS[name]
 
 
-def polished(value: Json, goal: Term, root: Node, search: Search, shapes: Shapes, slots: Slots) -> Json:
+def make_realistic(
+    value: Json, goal: Term, root: SchemaNode, solver: Solver, variants: VariantTable, slots: Slots
+) -> Json:
+    """The value with the schema's suggestions in place of generated parts, as far as it still fits `goal`."""
     has_hints = not root.document.keywords.isdisjoint(("examples", "default", "format"))
 
-    def improve(part: Json, place: Subschemas, inherited: list[Json], acceptable: Callable[[Json], bool]) -> Json:
-        variants = shapes.of(place)
-        shape = next((shape for shape in variants if len(variants) == 1 or search.fits(shape.term, part)), None)
-        if shape is None:
+    def improve(part: Json, subschemas: Subschemas, inherited: list[Json], acceptable: Callable[[Json], bool]) -> Json:
+        options = variants.of(subschemas)
+        variant = next((variant for variant in options if len(options) == 1 or solver.fits(variant.term, part)), None)
+        if variant is None:
             return part
-        hints = [*inherited, *(hint for node in shape.always for hint in suggestions(node))][:_FEW]
+        hints = [*inherited, *(hint for node in variant.always for hint in suggestions(node))][:_FEW]
         if not isinstance(part, dict | list):
             hints = [hint for hint in hints if not isinstance(hint, dict | list)]
             return next(filter(acceptable, [*hints, SAMPLE] if part == "a" else hints), part)
         if isinstance(part, dict):
-            part = _in_declared_order(part, shape)
+            part = _in_declared_order(part, variant)
             for name in list(part)[: _FEW**2]:
                 if not (has_hints or part[name] == "a" or isinstance(part[name], dict | list)):
                     continue
                 offered = [hint[name] for hint in hints if isinstance(hint, dict) and name in hint]
-                part = within(part, name, slots.named(name).place(shape), offered, acceptable)
+                part = within(part, name, slots.named(name).subschemas(variant), offered, acceptable)
             return part
         for index in range(min(len(part), _FEW)):
             offered = [item for hint in hints if isinstance(hint, list) for item in hint[index:]]
-            part = within(part, index, slots.item(index, index + 1).place(shape), offered, acceptable)
+            part = within(part, index, slots.item(index, index + 1).subschemas(variant), offered, acceptable)
         return part
 
     def within(
-        whole: Json, key: Json, place: Subschemas, hints: list[Json], acceptable: Callable[[Json], bool]
+        whole: Json, key: Json, subschemas: Subschemas, hints: list[Json], acceptable: Callable[[Json], bool]
     ) -> Json:
         def replaced(part: Json) -> Json:
             copy = whole.copy()
             copy[key] = part
             return copy
 
-        return replaced(improve(whole[key], place, hints, lambda part: acceptable(replaced(part))))
+        return replaced(improve(whole[key], subschemas, hints, lambda part: acceptable(replaced(part))))
 
-    return improve(value, Subschemas((root,)), [], lambda candidate: search.fits(goal, candidate))
+    return improve(value, Subschemas((root,)), [], lambda candidate: solver.fits(goal, candidate))
 
 
-def _in_declared_order(members: dict[str, Json], shape: Shape) -> dict[str, Json]:
-    return {name: members[name] for name in shape.declared if name in members} | members
+def _in_declared_order(members: dict[str, Json], variant: Variant) -> dict[str, Json]:
+    return {name: members[name] for name in variant.declared if name in members} | members

@@ -1,0 +1,95 @@
+"""The full comparison of two valid schemas: decide the verdict, then explain it edit by edit."""
+
+from contextlib import suppress
+
+from toolcrib.basics.json_values import Schema
+from toolcrib.compat import prover
+from toolcrib.compat.budget import Budget, Undecided
+from toolcrib.compat.explain import causes
+from toolcrib.compat.explain.edits import SchemaEdit
+from toolcrib.compat.explain.positions import ValuePosition, align
+from toolcrib.compat.logic.kinds import OBJECT
+from toolcrib.compat.result import Change, Side
+from toolcrib.compat.schema_pair import SchemaPair
+from toolcrib.compat.solver.cases import Witness
+
+# Each stage has steps of its own, so that a hard verdict still gets its place named.
+VERDICT_STEPS = 600_000
+REMOVAL_STEPS = 400_000
+CAUSE_STEPS = 300_000
+
+
+def changes_between(old: Schema, new: Schema, side: Side, strict: bool) -> list[Change]:
+    """The changes between two valid schemas. Raises Undecided if it cannot even say where they are too hard."""
+    schemas = SchemaPair(old, new, side, strict, Budget(VERDICT_STEPS))
+    outcome = _outcome(schemas)
+
+    schemas.budget.left = REMOVAL_STEPS
+    try:
+        positions = align(schemas)
+        edits = [edit for position in positions for edit in causes.edits_at(schemas, position)]
+    except Undecided:
+        # Only the default reading needs the edits for its verdict, and only if nothing else seems to break.
+        if not strict and not isinstance(outcome, Witness):
+            raise
+        positions, edits = [], []
+    removals = [causes.as_removal(schemas, edit) for edit in edits]
+
+    schemas.budget.left = CAUSE_STEPS
+    known = outcome if isinstance(outcome, Witness) else None
+    breaks = [
+        removal or (causes.as_break(schemas, edit, known) if outcome else None)
+        for edit, removal in zip(edits, removals, strict=True)
+    ]
+    judged = [(edit, each or causes.as_harmless(schemas, edit)) for edit, each in zip(edits, breaks, strict=True)]
+    changes = causes.merge_variants([(edit, change) for edit, change in judged if change])
+    return changes + _unexplained(schemas, positions, outcome, changes)
+
+
+def output_dropped(old: Schema, strict: bool) -> list[Change]:
+    """The break of removing an output schema. One that allowed everything counts only in the default reading."""
+    schemas = SchemaPair(old, True, "output", strict, Budget(VERDICT_STEPS))
+    objects = schemas.terms.all([schemas.terms.kinds(OBJECT), schemas.breaks])
+    found = schemas.example(objects, schemas.new, schemas.old)
+    found = found or schemas.example(schemas.breaks, schemas.new, schemas.old)
+    if not found and not strict:
+        found = schemas.example(schemas.old.term, schemas.old)
+    if not found:
+        return []
+    return [Change("output-schema-removed", "", "output schema removed", True, "breaking", found.value, "")]
+
+
+def _outcome(schemas: SchemaPair) -> Witness | Undecided | None:
+    """Search for a counterexample. Returns one (not yet validated), None if there is none, or why the search failed."""
+    try:
+        return schemas.solver.find(schemas.breaks)
+    except Undecided as reason:
+        # What holds in the strict reading holds with an exemption too.
+        return None if prover.covers(schemas.target.document, schemas.source.document) else reason
+
+
+def _unexplained(
+    schemas: SchemaPair, positions: list[ValuePosition], outcome: Witness | Undecided | None, changes: list[Change]
+) -> list[Change]:
+    """Where no edit accounts for the outcome, blame the deepest position that does."""
+    needed = "breaking" if isinstance(outcome, Witness) else "undecided" if outcome else "addition"
+    if any(change.kind in ("breaking", needed) for change in changes):
+        return []
+    judge = causes.as_break if outcome else causes.as_harmless
+    with suppress(Undecided):
+        if outcome or schemas.solver.possible(schemas.gains):
+            for position in reversed(positions):
+                change = judge(schemas, causes.whole_position(schemas, position))
+                if change and change.kind in ("breaking", needed):
+                    return [change]
+    root = ValuePosition("", schemas.old.subschemas, schemas.new.subschemas)
+    edit = SchemaEdit(root, "schema-changed", "the schema changed", (), (), needs_reason=True)
+    if isinstance(outcome, Witness):
+        schemas.budget.left = CAUSE_STEPS
+        try:
+            found = schemas.confirmed(outcome, schemas.breaks, schemas.source, schemas.target)
+            return [causes.breaking(schemas, edit, found)]
+        except Undecided as reason:
+            outcome = reason
+    reported = any(change.kind == "undecided" for change in changes)
+    return [causes.undecided(edit, outcome)] if outcome and not reported else []
