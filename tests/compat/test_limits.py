@@ -22,7 +22,7 @@ from tests.compat.schemas import (
 )
 from toolcrib import compare
 from toolcrib.compat.budget import Budget, CaseUndecided
-from toolcrib.compat.schema_pair import SchemaPair
+from toolcrib.compat.pair import ComparedPair
 
 
 def doubling(twice, leaf):
@@ -125,7 +125,7 @@ def test_an_example_shares_nothing_with_the_schemas():
 
 def test_the_prover_decides_what_the_solver_cannot():
     old, new = ({"propertyNames": {"pattern": pattern}} | CLOSED for pattern in (r"^(.)\1$", "^a"))
-    schemas = SchemaPair(old, new, "input", True, Budget(100_000))
+    schemas = ComparedPair(old, new, "input", True, Budget(100_000))
     with pytest.raises(CaseUndecided):
         schemas.solver.find(schemas.breaks)
     assert compare(old, new, strict=True).verdict == "compatible"

@@ -9,8 +9,8 @@ from toolcrib.compat.explain import causes
 from toolcrib.compat.explain.edits import SchemaEdit
 from toolcrib.compat.explain.positions import ValuePosition, align
 from toolcrib.compat.logic.kinds import OBJECT
+from toolcrib.compat.pair import ComparedPair
 from toolcrib.compat.result import Change, Side
-from toolcrib.compat.schema_pair import SchemaPair
 from toolcrib.compat.solver.cases import Witness
 
 # Each stage has steps of its own, so that a hard verdict still gets its place named.
@@ -21,7 +21,7 @@ CAUSE_STEPS = 300_000
 
 def changes_between(old: Schema, new: Schema, side: Side, strict: bool) -> list[Change]:
     """The changes between two valid schemas. Raises Undecided if it cannot even say where they are too hard."""
-    schemas = SchemaPair(old, new, side, strict, Budget(VERDICT_STEPS))
+    schemas = ComparedPair(old, new, side, strict, Budget(VERDICT_STEPS))
     outcome = _outcome(schemas)
 
     schemas.budget.left = REMOVAL_STEPS
@@ -48,7 +48,7 @@ def changes_between(old: Schema, new: Schema, side: Side, strict: bool) -> list[
 
 def output_dropped(old: Schema, strict: bool) -> list[Change]:
     """The break of removing an output schema. One that allowed everything counts only in the default reading."""
-    schemas = SchemaPair(old, True, "output", strict, Budget(VERDICT_STEPS))
+    schemas = ComparedPair(old, True, "output", strict, Budget(VERDICT_STEPS))
     objects = schemas.terms.all([schemas.terms.kinds(OBJECT), schemas.breaks])
     found = schemas.example(objects, schemas.new, schemas.old)
     found = found or schemas.example(schemas.breaks, schemas.new, schemas.old)
@@ -59,7 +59,7 @@ def output_dropped(old: Schema, strict: bool) -> list[Change]:
     return [Change("output-schema-removed", "", "output schema removed", True, "breaking", found.value, "")]
 
 
-def _outcome(schemas: SchemaPair) -> Witness | Undecided | None:
+def _outcome(schemas: ComparedPair) -> Witness | Undecided | None:
     """Search for a counterexample. Returns one (not yet validated), None if there is none, or why the search failed."""
     try:
         return schemas.solver.find(schemas.breaks)
@@ -69,7 +69,7 @@ def _outcome(schemas: SchemaPair) -> Witness | Undecided | None:
 
 
 def _unexplained(
-    schemas: SchemaPair, positions: list[ValuePosition], outcome: Witness | Undecided | None, changes: list[Change]
+    schemas: ComparedPair, positions: list[ValuePosition], outcome: Witness | Undecided | None, changes: list[Change]
 ) -> list[Change]:
     """Where no edit accounts for the outcome, blame the deepest position that does."""
     needed = "breaking" if isinstance(outcome, Witness) else "undecided" if outcome else "addition"

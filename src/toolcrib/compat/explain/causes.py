@@ -13,12 +13,12 @@ from toolcrib.compat.explain.positions import ValuePosition, reaching
 from toolcrib.compat.explain.values import value_edits
 from toolcrib.compat.explain.wording import at, path_of
 from toolcrib.compat.logic.terms import FALSE, TRUE, Term
+from toolcrib.compat.pair import ComparedPair
 from toolcrib.compat.result import Change, Kind
-from toolcrib.compat.schema_pair import SchemaPair
 from toolcrib.compat.solver.cases import Witness
 
 
-def edits_at(schemas: SchemaPair, position: ValuePosition) -> list[SchemaEdit]:
+def edits_at(schemas: ComparedPair, position: ValuePosition) -> list[SchemaEdit]:
     edits = [edit._replace(label=position.label) for edit in value_edits(schemas, position)]
     for pair in position.pairs:
         found = [*member_edits(schemas, pair), *keyword_edits(schemas, pair)]
@@ -40,7 +40,7 @@ def merge_variants(judged: list[tuple[SchemaEdit, Change]]) -> list[Change]:
     return changes
 
 
-def whole_position(schemas: SchemaPair, position: ValuePosition) -> SchemaEdit:
+def whole_position(schemas: ComparedPair, position: ValuePosition) -> SchemaEdit:
     """An edit for the position as a whole, for when no one keyword is to blame. That mostly means its unions."""
     variants = schemas.variants.of(position.new) + schemas.variants.of(position.old)
     unions = any(variant.having("anyOf", "oneOf") for variant in variants)
@@ -49,7 +49,7 @@ def whole_position(schemas: SchemaPair, position: ValuePosition) -> SchemaEdit:
     return SchemaEdit(position, "schema-changed", message, *pointers, TRUE, TRUE, needs_reason=True)
 
 
-def as_removal(schemas: SchemaPair, edit: SchemaEdit) -> Change | None:
+def as_removal(schemas: ComparedPair, edit: SchemaEdit) -> Change | None:
     """A break if some old value uses the property that the edit removes."""
     if edit.removal is None:
         return None
@@ -61,7 +61,7 @@ def as_removal(schemas: SchemaPair, edit: SchemaEdit) -> Change | None:
     return change(edit, "breaking", found.value) if found else None
 
 
-def as_break(schemas: SchemaPair, edit: SchemaEdit, known: Witness | None = None) -> Change | None:
+def as_break(schemas: ComparedPair, edit: SchemaEdit, known: Witness | None = None) -> Change | None:
     """A break if some value is refused because of the edit. A `known` break is tried before any search."""
     try:
         goal = _goal(schemas, edit, schemas.breaks, schemas.side == "input", known)
@@ -72,7 +72,7 @@ def as_break(schemas: SchemaPair, edit: SchemaEdit, known: Witness | None = None
     return breaking(schemas, edit, found) if found else None
 
 
-def as_harmless(schemas: SchemaPair, edit: SchemaEdit) -> Change | None:
+def as_harmless(schemas: ComparedPair, edit: SchemaEdit) -> Change | None:
     """An addition unless it is proved that the edit lets nothing new through."""
     if edit.otherwise:
         return change(edit, edit.otherwise)
@@ -85,7 +85,7 @@ def as_harmless(schemas: SchemaPair, edit: SchemaEdit) -> Change | None:
     return change(edit, "addition")
 
 
-def breaking(schemas: SchemaPair, edit: SchemaEdit, found: Witness) -> Change:
+def breaking(schemas: ComparedPair, edit: SchemaEdit, found: Witness) -> Change:
     ending = edit.if_breaking
     if edit.needs_reason:
         with suppress(Undecided):
@@ -105,7 +105,7 @@ def change(edit: SchemaEdit, kind: Kind, example: Json = None) -> Change:
     return Change(edit.rule, pointer, edit.message, kind == "breaking", kind, example, old)
 
 
-def _goal(schemas: SchemaPair, edit: SchemaEdit, differing: Term, lost: bool, known: Witness | None = None) -> Term:
+def _goal(schemas: ComparedPair, edit: SchemaEdit, differing: Term, lost: bool, known: Witness | None = None) -> Term:
     """Those of the `differing` values that the edit takes away, or lets in, at its position."""
     terms, position = schemas.terms, edit.position
     effect, other = (edit.lost, position.new) if lost else (edit.gained, position.old)

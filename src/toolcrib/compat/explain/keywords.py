@@ -8,8 +8,8 @@ from toolcrib.compat.explain.edits import SchemaEdit, about, lost_and_gained
 from toolcrib.compat.explain.positions import ValuePosition, VariantPair
 from toolcrib.compat.explain.wording import listing, setting_changed
 from toolcrib.compat.logic.terms import Term
+from toolcrib.compat.pair import ComparedPair
 from toolcrib.compat.schema.document import SchemaNode
-from toolcrib.compat.schema_pair import SchemaPair
 from toolcrib.compat.structure.variants import Subschemas, Variant
 
 # Keywords that can stand in for each other, with the rule that reports them.
@@ -43,7 +43,7 @@ class _Written(NamedTuple):
         return (*self.node.pointer, self.keyword)
 
 
-def keyword_edits(schemas: SchemaPair, pair: VariantPair) -> Iterator[SchemaEdit]:
+def keyword_edits(schemas: ComparedPair, pair: VariantPair) -> Iterator[SchemaEdit]:
     before, after = _by_family(schemas, pair.old), _by_family(schemas, pair.new)
     terms = schemas.terms
     for family in before | after:
@@ -75,7 +75,7 @@ def keyword_edits(schemas: SchemaPair, pair: VariantPair) -> Iterator[SchemaEdit
             )
 
 
-def annotation_edits(schemas: SchemaPair, position: ValuePosition) -> Iterator[SchemaEdit]:
+def annotation_edits(schemas: ComparedPair, position: ValuePosition) -> Iterator[SchemaEdit]:
     for keyword in ("default", "format"):
         olds, news = _annotations(schemas, position.old, keyword), _annotations(schemas, position.new, keyword)
         gone = [each for each in olds if not any(same(each[1], value) for _, value in news)]
@@ -86,7 +86,7 @@ def annotation_edits(schemas: SchemaPair, position: ValuePosition) -> Iterator[S
             yield SchemaEdit(position, f"{keyword}-changed", about(position, text), old, new, otherwise="risky")
 
 
-def _annotations(schemas: SchemaPair, subschemas: Subschemas, keyword: str) -> list[tuple[Pointer, Json]]:
+def _annotations(schemas: ComparedPair, subschemas: Subschemas, keyword: str) -> list[tuple[Pointer, Json]]:
     nodes = dict.fromkeys(node for variant in schemas.variants.of(subschemas) for node in variant.always)
     written = [(node, node.schema) for node in nodes if isinstance(node.schema, dict)]
     found = [((*node.pointer, keyword), schema[keyword]) for node, schema in written if keyword in schema]
@@ -94,7 +94,7 @@ def _annotations(schemas: SchemaPair, subschemas: Subschemas, keyword: str) -> l
     return found
 
 
-def _by_family(schemas: SchemaPair, variant: Variant) -> dict[tuple[str, ...], dict[Term, _Written]]:
+def _by_family(schemas: ComparedPair, variant: Variant) -> dict[tuple[str, ...], dict[Term, _Written]]:
     found: dict[tuple[str, ...], dict[Term, _Written]] = {}
     for node in variant.always:
         for keyword, term in schemas.translator.assertions(node).items():

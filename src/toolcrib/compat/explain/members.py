@@ -8,14 +8,14 @@ from toolcrib.compat.explain.edits import SchemaEdit, about, lost_and_gained, me
 from toolcrib.compat.explain.positions import VariantPair
 from toolcrib.compat.logic.kinds import OBJECT
 from toolcrib.compat.logic.terms import FALSE, TRUE, Term
-from toolcrib.compat.schema_pair import SchemaPair
+from toolcrib.compat.pair import ComparedPair
 from toolcrib.compat.structure.variants import Variant
 
 # Looking for renames compares every removed property with every added one.
 _MAX_RENAMES = 400
 
 
-def member_edits(schemas: SchemaPair, pair: VariantPair) -> Iterator[SchemaEdit]:
+def member_edits(schemas: ComparedPair, pair: VariantPair) -> Iterator[SchemaEdit]:
     old, new, terms = pair.old, pair.new, schemas.terms
     if not old.term.kinds & new.term.kinds & OBJECT:
         return
@@ -54,14 +54,14 @@ def _required(variant: Variant) -> dict[str, Pointer]:
     }
 
 
-def _becomes_free_form(schemas: SchemaPair, pair: VariantPair) -> bool:
+def _becomes_free_form(schemas: ComparedPair, pair: VariantPair) -> bool:
     new = pair.new
     nested_input = schemas.side == "input" and bool(pair.position.path)
     says_something = new.named or new.having("patternProperties") or schemas.variants.has_catch_all(new)
     return nested_input and not says_something
 
 
-def _effect(schemas: SchemaPair, pair: VariantPair, names: list[str]) -> tuple[Term, Term]:
+def _effect(schemas: ComparedPair, pair: VariantPair, names: list[str]) -> tuple[Term, Term]:
     """What is lost and gained by all that the two variants say about some members."""
     terms = schemas.terms
 
@@ -75,7 +75,7 @@ def _effect(schemas: SchemaPair, pair: VariantPair, names: list[str]) -> tuple[T
     return lost_and_gained(terms, pair, asserted(pair.old), asserted(pair.new))
 
 
-def _removal(schemas: SchemaPair, pair: VariantPair, name: str, successor: str | None) -> SchemaEdit:
+def _removal(schemas: ComparedPair, pair: VariantPair, name: str, successor: str | None) -> SchemaEdit:
     terms, before = schemas.terms, pair.old.declared[name].pointer
     uses = [pair.old.term, terms.has(name), pair.old.declaring(name)]
     # It has only moved if the values that use it now belong to another variant that declares it.
@@ -99,7 +99,7 @@ def _removal(schemas: SchemaPair, pair: VariantPair, name: str, successor: str |
     )
 
 
-def _narrowing(schemas: SchemaPair, pair: VariantPair, name: str) -> SchemaEdit | None:
+def _narrowing(schemas: ComparedPair, pair: VariantPair, name: str) -> SchemaEdit | None:
     """A property that is still declared, but perhaps no longer under every condition that it was."""
     terms, before, after = schemas.terms, pair.old.conditions(name), pair.new.conditions(name)
     pointers = pair.old.declared[name].pointer, pair.new.declared[name].pointer
@@ -121,7 +121,7 @@ def _narrowing(schemas: SchemaPair, pair: VariantPair, name: str) -> SchemaEdit 
     )
 
 
-def _addition(schemas: SchemaPair, pair: VariantPair, name: str) -> SchemaEdit:
+def _addition(schemas: ComparedPair, pair: VariantPair, name: str) -> SchemaEdit:
     required = name in pair.new.outline.required
     known = any(name in s.declared and s.overlaps(pair.new) for s in schemas.variants.of(pair.position.old))
     rule, text, why = "property-added", "added", ", and refuses values that could be sent under that name"
@@ -141,7 +141,7 @@ def _addition(schemas: SchemaPair, pair: VariantPair, name: str) -> SchemaEdit:
     )
 
 
-def _renames(schemas: SchemaPair, pair: VariantPair, removed: list[str], added: list[str]) -> dict[str, str]:
+def _renames(schemas: ComparedPair, pair: VariantPair, removed: list[str], added: list[str]) -> dict[str, str]:
     """Guess which removed property became which added one. It affects only messages; ambiguous pairs are left out."""
     if len(removed) * len(added) > _MAX_RENAMES:
         return {}
@@ -154,7 +154,7 @@ def _renames(schemas: SchemaPair, pair: VariantPair, removed: list[str], added: 
     return renames
 
 
-def _rename_score(schemas: SchemaPair, pair: VariantPair, before: str, after: str) -> int:
+def _rename_score(schemas: ComparedPair, pair: VariantPair, before: str, after: str) -> int:
     """Score a rename: 3 for the same words, 2 for the same schema and description, 1 for related names."""
     old, new = pair.old.declared[before], pair.new.declared[after]
     ours, theirs = _words(before), _words(after)

@@ -7,7 +7,7 @@ from toolcrib.compat.explain.pairing import VariantLabel, label_of, pair_variant
 from toolcrib.compat.explain.wording import path_to
 from toolcrib.compat.logic.kinds import OBJECT
 from toolcrib.compat.logic.terms import Lazy, Term, TermTable
-from toolcrib.compat.schema_pair import SchemaPair
+from toolcrib.compat.pair import ComparedPair
 from toolcrib.compat.structure.slots import Slot
 from toolcrib.compat.structure.variants import Subschemas, Variant, unchanged
 
@@ -38,7 +38,7 @@ class VariantPair(NamedTuple):
     label: VariantLabel | None
 
 
-def align(schemas: SchemaPair) -> list[ValuePosition]:
+def align(schemas: ComparedPair) -> list[ValuePosition]:
     """Every position that is not written alike on both sides, outermost first."""
     positions = [ValuePosition("", schemas.old.subschemas, schemas.new.subschemas)]
     known = {(positions[0].old, positions[0].new): positions[0]}
@@ -83,13 +83,13 @@ def reaching(terms: TermTable, target: ValuePosition, goal: Term, in_old: bool) 
     return below(next(position for position in above if not position.path))
 
 
-def _pairs(schemas: SchemaPair, position: ValuePosition) -> list[VariantPair]:
+def _pairs(schemas: ComparedPair, position: ValuePosition) -> list[VariantPair]:
     olds, news = schemas.variants.of(position.old), schemas.variants.of(position.new)
     pairs = pair_variants(olds, news, schemas.budget)
     return [VariantPair(position, old, new, label_of(old, new, olds, news) or position.label) for old, new in pairs]
 
 
-def _shared_names(schemas: SchemaPair, pair: VariantPair) -> list[str]:
+def _shared_names(schemas: ComparedPair, pair: VariantPair) -> list[str]:
     """The properties that both declare, those that one forbids and neither declares, and map entries now declared."""
     old, new = pair.old, pair.new
 

@@ -8,11 +8,11 @@ from toolcrib.compat.explain.pairing import tag_of
 from toolcrib.compat.explain.positions import ValuePosition
 from toolcrib.compat.explain.wording import undeclared, values_changed
 from toolcrib.compat.logic import kinds
-from toolcrib.compat.schema_pair import SchemaPair
+from toolcrib.compat.pair import ComparedPair
 from toolcrib.compat.structure.variants import Subschemas, Variant
 
 
-def value_edits(schemas: SchemaPair, position: ValuePosition) -> Iterator[SchemaEdit]:
+def value_edits(schemas: ComparedPair, position: ValuePosition) -> Iterator[SchemaEdit]:
     terms = schemas.terms
     olds, news = schemas.variants.of(position.old), schemas.variants.of(position.new)
     before, after = _kinds(olds), _kinds(news)
@@ -80,7 +80,7 @@ def _type_change(position: ValuePosition, before: int, after: int) -> tuple[str,
     return "type-changed", about(position, f"type changed from {old} to {new}")
 
 
-def _listed_only_in(schemas: SchemaPair, variants: list[Variant], other: Subschemas, shared: int) -> list[Json]:
+def _listed_only_in(schemas: ComparedPair, variants: list[Variant], other: Subschemas, shared: int) -> list[Json]:
     theirs = schemas.variants.term(other.always)
     listed = {each: variant for variant in variants for each in variant.outline.scalars or ()}
     fits = schemas.solver.fits

@@ -40,7 +40,7 @@ class ComparedSchema:
         return self._translator.of(self.document.root)
 
 
-class SchemaPair:
+class ComparedPair:
     """An old and a new schema, with the state that comparing them shares.
 
     They are compatible if every value of `source` fits `target`: old and new for inputs, new and old for outputs.
