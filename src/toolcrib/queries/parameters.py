@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from toolcrib.basics.json_values import Json, Schema
 from toolcrib.basics.text import listed
-from toolcrib.compat.schema.document import BadReference, Node, SchemaDocument
+from toolcrib.compat.schema.document import BadReference, SchemaDocument, SchemaNode
 from toolcrib.queries.limits import limits_of
 
 # References can make a small schema unfold into a huge one.
@@ -20,7 +20,7 @@ _UNIONS = {"anyOf": "at least one", "oneOf": "exactly one"}
 _SHAPING = frozenset({*_IMPLIED_TYPES, *_UNIONS, "additionalProperties", "patternProperties"})
 
 Kind = Literal["property", "item", "alternative"]
-_Trail = Mapping[Node, str]  # the subschemas that lead to a value, with their paths
+_Trail = Mapping[SchemaNode, str]  # the subschemas that lead to a value, with their paths
 
 
 @dataclass(slots=True)
@@ -70,7 +70,7 @@ class _Reader:
         self.left = MOST_SUBSCHEMAS
         self.complete = True
 
-    def value(self, nodes: Sequence[Node], path: str, trail: _Trail, level: int) -> Value:
+    def value(self, nodes: Sequence[SchemaNode], path: str, trail: _Trail, level: int) -> Value:
         """The value that must satisfy all of `nodes`."""
         parts = _parts(nodes)
         self.left -= len(parts)
@@ -94,9 +94,9 @@ class _Reader:
                     self._add_union(value, part, keyword, path, inner, level + 1)
         return value
 
-    def _add_properties(self, value: Value, parts: list[Node], path: str, trail: _Trail, level: int) -> None:
+    def _add_properties(self, value: Value, parts: list[SchemaNode], path: str, trail: _Trail, level: int) -> None:
         required = dict.fromkeys(name for part in parts for name in part.keywords.get("required", ()))
-        declared: dict[str, list[Node]] = {}
+        declared: dict[str, list[SchemaNode]] = {}
         for part in parts:
             for name in part.keywords.get("properties", ()):
                 declared.setdefault(name, []).append(part.child("properties", name))
@@ -113,7 +113,7 @@ class _Reader:
             inside = f"{path}.{name}" if path else name
             value.members.append(Parameter(name, inside, "property", needed, self.value(nodes, inside, trail, level)))
 
-    def _add_items(self, value: Value, part: Node, path: str, trail: _Trail, level: int) -> None:
+    def _add_items(self, value: Value, part: SchemaNode, path: str, trail: _Trail, level: int) -> None:
         if "items" not in part.keywords and "prefixItems" not in part.keywords:
             return
         first, rest = part.item_schemas()
@@ -132,7 +132,7 @@ class _Reader:
             value.notes += [f"each: {note}" for note in item.notes]
             value.members += item.members
 
-    def _add_union(self, value: Value, part: Node, keyword: str, path: str, trail: _Trail, level: int) -> None:
+    def _add_union(self, value: Value, part: SchemaNode, keyword: str, path: str, trail: _Trail, level: int) -> None:
         nodes = part.children((keyword,))
         if nodes and all(node.keywords.keys() == {"required"} for node in nodes):
             groups = (" and ".join(node.keywords["required"]) for node in nodes)
@@ -158,7 +158,7 @@ class _Reader:
                 value.members.append(Parameter(f"alternative {number}", path, "alternative", False, option))
 
 
-def _parts(nodes: Sequence[Node]) -> list[Node]:
+def _parts(nodes: Sequence[SchemaNode]) -> list[SchemaNode]:
     """These and all that they include, each once."""
     parts = list(nodes)
     seen = set(parts)
@@ -174,7 +174,7 @@ def _parts(nodes: Sequence[Node]) -> list[Node]:
     return parts
 
 
-def _plain_value(parts: list[Node]) -> Value:
+def _plain_value(parts: list[SchemaNode]) -> Value:
     """All but members and unions. Wording and defaults come from the outermost part that has them."""
     value, written = Value(), dict[str, Any]()
     for part in reversed(parts):

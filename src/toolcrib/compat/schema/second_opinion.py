@@ -14,7 +14,6 @@ _MAX_VISITS = 5_000
 _READS_PER_VISIT = 1_000
 # Python parses these sets differently from ECMA-262, or prints a warning about them.
 _AMBIGUOUS = re.compile(r"\[\^?\]|\[\[|--|&&|~~|\|\|")
-_COSTS = Costs(lambda pattern, text: _match_cost(pattern, len(text)), lambda visits: min(visits, _MAX_VISITS) ** 2)
 
 
 def accepts(root: SchemaNode, value: Json) -> bool | None:
@@ -42,3 +41,6 @@ def _match_cost(pattern: str, length: int) -> int:
     if _AMBIGUOUS.search(pattern):
         return _MAX_VISITS
     return (length + 1) * backtracking_paths(tree, length) * (length + size(tree)) // _READS_PER_VISIT
+
+
+_COSTS = Costs(lambda pattern, text: _match_cost(pattern, len(text)), lambda visits: min(visits, _MAX_VISITS) ** 2)

@@ -7,8 +7,8 @@ from itertools import chain, islice
 
 from toolcrib.basics.json_values import Pointer
 from toolcrib.basics.text import closest, did_you_mean, quoted, shorten
-from toolcrib.compat.schema.plain import plainly_has_values
-from toolcrib.compat.schema.validity import unsatisfiable, value_faults
+from toolcrib.compat.emptiness import plainly_has_values, unsatisfiable
+from toolcrib.compat.schema.validity import value_faults
 from toolcrib.compat.schema.walk import IN_PLACE, KEYWORDS, subschemas
 from toolcrib.model.fields import JsonObject
 from toolcrib.model.file_models import VersionFile
