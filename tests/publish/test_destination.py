@@ -124,7 +124,7 @@ def test_a_folder_that_build_did_not_make_is_never_cleared(repo, theirs):
         repo.write(f"dist/{path}", text)
     before = files_in(repo.root / "dist")
     result = repo.run("build")
-    assert (result.code, "not an artifact of toolcrib's" in result.err) == (2, True)
+    assert (result.code, "not a toolcrib artifact" in result.err) == (2, True)
     assert files_in(repo.root / "dist") == before
 
 
