@@ -93,7 +93,7 @@ class Delta:
 
     def touches(self, entry: Entry[FileModel]) -> bool:
         """Whether the change adds this file or edits what it says."""
-        return not entry.says_the_same(self.entry_before(entry))
+        return not entry.has_same_data(self.entry_before(entry))
 
     @cached_property
     def changed_access(self) -> Sequence[tuple[ToolAccess, ToolAccess | None]]:
@@ -111,7 +111,7 @@ class Delta:
 
     def _has_changed_versions(self, tool_id: str) -> bool:
         before = self.versions_before(tool_id)
-        return not all(v.says_the_same(before.get(number)) for number, v in self.head.versions[tool_id].items())
+        return not all(v.has_same_data(before.get(number)) for number, v in self.head.versions[tool_id].items())
 
     @cached_property
     def _base_entries(self) -> Mapping[tuple[str, str], Entry[FileModel]]:

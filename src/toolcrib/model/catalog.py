@@ -21,7 +21,7 @@ class UnknownIdError(ToolcribError, LookupError):
 
 
 def look_up(kind: str, wanted: str, known: Mapping[str, T]) -> T:
-    """The thing of that id, or an error that suggests the nearest one."""
+    """Look up an id. Raises UnknownIdError, which suggests the nearest known one."""
     if wanted in known:
         return known[wanted]
     same_name = [f"`{known_id}`" for known_id in known if wanted and folder_of(known_id) == wanted]
@@ -57,7 +57,7 @@ class Inventory(Entity):
         return look_up("version", version_id, self._versions)
 
     def versions_of(self, tool_id: str) -> tuple[VersionInfo, ...]:
-        """Lowest first."""
+        """The tool's versions, lowest first."""
         return tuple(self._versions[f"{tool_id}@{number}"] for number in self._access_to(tool_id).versions)
 
     def _access_to(self, tool_id: str) -> ToolAccess:
@@ -152,7 +152,7 @@ class Catalog(Inventory):
 
 
 def tool_access_of(catalog: Inventory) -> Mapping[str, ToolAccess]:
-    """By tool_id. A function, so that `ToolAccess` stays out of the public API."""
+    """Each tool's access, by tool_id. Not a method, so that `ToolAccess` stays out of the public API."""
     return catalog._tool_access
 
 

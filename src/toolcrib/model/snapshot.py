@@ -44,7 +44,7 @@ class Entry(Generic[S]):
     def is_faulty(self, pointer: Pointer) -> bool:
         return any(pointer[: len(fault)] == fault for fault in self.faults)
 
-    def says_the_same(self, other: "Entry[FileModel] | None") -> bool:
+    def has_same_data(self, other: "Entry[FileModel] | None") -> bool:
         """Whether the two files hold the same data, ignoring layout, comments and key order."""
         if other is None:
             return False

@@ -14,7 +14,7 @@ from toolcrib.model.snapshot import Snapshot
 from toolcrib.pipeline.checks import check_buildable
 from toolcrib.publish.artifact import artifact_files
 from toolcrib.publish.catalog_files import encode_catalog
-from toolcrib.publish.destination import check_place, write_artifact
+from toolcrib.publish.destination import check_destination, write_artifact
 from toolcrib.source.loading.loader import load
 from toolcrib.source.location import Location
 
@@ -26,7 +26,7 @@ class Build(NamedTuple):
 
 
 def build_artifact(location: Location, out: Path, health_store: Path | None) -> Build:
-    check_place(out, location.folder)
+    check_destination(out, location.folder)
     health = health_for_site(health_store) if health_store else {}
     loaded = load(location.tree())
     steps = Steps.of_snapshot(loaded.snapshot)

@@ -19,7 +19,7 @@ _USE_EMPTY_FOLDER = "give --out a new or empty folder"
 _BUFFER_BYTES = 2**17  # files come in many small pieces, and most then take one write
 
 
-def check_place(out: Path, registry: Path) -> None:
+def check_destination(out: Path, registry: Path) -> None:
     """Raise if `out` cannot be an output folder because of where it is, whatever it holds."""
     target = Path(os.path.realpath(out))
     if _is_within(registry, target):

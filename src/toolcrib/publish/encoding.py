@@ -25,12 +25,12 @@ def encode_entity(entity: Entity) -> EncodedEntity:
 
 
 def indented(value: Json) -> str:
-    """For small files that people read and paste."""
+    """Indented JSON, for small files that people read and paste."""
     return json.dumps(value, indent=2) + "\n"
 
 
 def array_of_lines(lines: Iterable[str], indent: str = "") -> Iterator[str]:
-    """For large files: an entity a line suits grep and diff, and can be encoded once for many files."""
+    """A JSON array with one encoded item a line. That suits grep and diff, and lets files share encoded items."""
     before = "["
     for line in lines:
         yield f"{before}\n{indent}  {line}"

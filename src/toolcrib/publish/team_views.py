@@ -1,4 +1,4 @@
-"""What one team may discover, and no trace of the rest."""
+"""Team views: the part of the catalog that one team may discover, with mentions of the rest redacted."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -12,8 +12,8 @@ from toolcrib.publish.encoding import EncodedEntity, encode_entity
 
 Words = tuple[str, ...]
 
-# What the registry's authors say about a thing. What a server itself offers its callers is never altered.
-_REMARKS: dict[type[Entity], tuple[str, ...]] = {
+# Free text by the registry's authors, which may be redacted. What a server gives its callers is never altered.
+_REDACTABLE_FIELDS: dict[type[Entity], tuple[str, ...]] = {
     Team: ("contact",),
     MCPServer: ("description",),
     Tool: ("disabled_reason", "deprecated"),
@@ -28,7 +28,7 @@ _ID_FIELDS = {
     "access": "access_id",
 }
 _REASON_WITHHELD = "Ask its owner what to use instead."
-# Ids are ASCII, and several scripts set no space beside one.
+# Each non-ASCII letter is a word of its own: Chinese and Japanese put no space around an id.
 _WORD = re.compile(r"[a-z0-9]+|[^\W_a-z0-9]")
 
 
@@ -105,7 +105,7 @@ class _Mentions:
 
     def in_entity(self, entity: Entity) -> Iterator[tuple[str, set[str]]]:
         """For each name in a field, the ids that it could stand for."""
-        for field in _REMARKS.get(type(entity), ()):
+        for field in _REDACTABLE_FIELDS.get(type(entity), ()):
             if not (remark := getattr(entity, field)):
                 continue
             if field == "deprecated":
@@ -116,7 +116,7 @@ class _Mentions:
             yield from ((field, ids) for ids in self.within(remark))
 
     def within(self, text: str) -> Iterator[set[str]]:
-        """A name that is only a part of a longer one does not count: `query` in `query-warehouse`."""
+        """The possible ids of each name in `text`. Part of a longer name, as `query` in `query-log`, is skipped."""
         words, covered = _words(text), 0
         for start, word in enumerate(words):
             for length in sorted(self._lengths.get(word, ()), reverse=True):

@@ -7,17 +7,17 @@ from toolcrib.basics.json_values import Json
 from toolcrib.model.entities import MCPServer
 from toolcrib.model.fields import JsonObject
 from toolcrib.model.secrets import REFERENCE
-from toolcrib.publish.clients.reach import ClientConfig, Reach
+from toolcrib.publish.clients.servers import ClientConfig, TeamServer
 
 
-def codex(reaches: Sequence[Reach]) -> ClientConfig:
+def codex(servers: Sequence[TeamServer]) -> ClientConfig:
     tables, caveats = [], []
     values: dict[str, str] = {}  # what each variable of the user's has to hold
-    taken = {reach.server.server_id for reach in reaches}
-    for reach in reaches:
-        server = reach.server
-        if obstacle := _obstacle(server):
-            caveats.append(f"{server.server_id} is left out: {obstacle}.")
+    taken = {each.server.server_id for each in servers}
+    for each in servers:
+        server = each.server
+        if reason := _why_unsupported(server):
+            caveats.append(f"{server.server_id} is left out: {reason}.")
             continue
         table, variables = _local(server) if server.transport == "stdio" else _remote(server)
         needed = {name: f"${{{name}}}" for name in _variables_read(table)} | variables
@@ -31,7 +31,7 @@ def codex(reaches: Sequence[Reach]) -> ClientConfig:
             for name, value in variables.items()
         ]
         rows = (
-            f"{key} = {_toml(value)}\n" for key, value in (table | {"enabled_tools": reach.allowed}).items() if value
+            f"{key} = {_toml(value)}\n" for key, value in (table | {"enabled_tools": each.allowed}).items() if value
         )
         if (key := _server_key(server.server_id, taken)) != server.server_id:
             caveats.append(f"{server.server_id} is called {key} here: Codex refuses a dot in a server's name.")
@@ -52,7 +52,7 @@ def _server_key(server_id: str, taken: set[str]) -> str:
     return key
 
 
-def _obstacle(server: MCPServer) -> str | None:
+def _why_unsupported(server: MCPServer) -> str | None:
     if server.transport == "sse":
         return "Codex does not speak SSE"
     if server.transport == "http":
@@ -88,7 +88,7 @@ def _remote(server: MCPServer) -> tuple[JsonObject, dict[str, str]]:
 
 
 def _toml(value: Json) -> str:
-    """Text, or a table or array of it. In ASCII, so that it is as safe on a terminal as in a file."""
+    """Encode text, or a table or array of text, as TOML. It is ASCII, so it is safe to print too."""
     if isinstance(value, str):
         return '"' + re.sub(r'["\\]|[^ -~]', lambda match: _escaped(match[0]), value) + '"'
     if isinstance(value, dict):

@@ -7,14 +7,14 @@ from toolcrib.basics.text import counted, listed
 from toolcrib.model.entities import MCPServer
 from toolcrib.model.fields import JsonObject
 from toolcrib.model.secrets import REFERENCE
-from toolcrib.publish.clients.reach import ClientConfig, Reach
+from toolcrib.publish.clients.servers import ClientConfig, TeamServer
 from toolcrib.publish.encoding import indented
 
 
-def claude_code(reaches: Sequence[Reach]) -> ClientConfig:
-    servers = {reach.server.server_id: _entry(reach.server, reach.server.transport) for reach in reaches}
-    allowed = {_claude_name(reach.server, name) for reach in reaches for name in reach.allowed}
-    refused = {_claude_name(reach.server, name) for reach in reaches for name in reach.refused}
+def claude_code(servers: Sequence[TeamServer]) -> ClientConfig:
+    entries = {each.server.server_id: _entry(each.server, each.server.transport) for each in servers}
+    allowed = {_claude_name(each.server, name) for each in servers for name in each.allowed}
+    refused = {_claude_name(each.server, name) for each in servers for name in each.refused}
     denied = sorted(refused - allowed)
     # Even when it is empty, so that a script which installs it also lifts what an earlier one denied.
     extra_files = {"settings.json": indented({"permissions": {"deny": denied}})}
@@ -26,76 +26,78 @@ def claude_code(reaches: Sequence[Reach]) -> ClientConfig:
         )
     if shared := sorted(refused & allowed):
         caveats.append(f"{listed(shared)} cannot be denied: Claude Code gives a granted tool the same name.")
-    if unrestricted := _ids([reach for reach in reaches if not reach.owned]):
+    if unrestricted := _ids([each for each in servers if not each.owned]):
         caveats.append(
             "The restriction is partial: Claude Code takes only a deny list, which names only tools that the team "
             f"may discover. Any other tool of {unrestricted} can be called unless the server refuses it."
         )
-    return ClientConfig("mcp.json", ".mcp.json", indented({"mcpServers": servers}), tuple(caveats), extra_files)
+    return ClientConfig("mcp.json", ".mcp.json", indented({"mcpServers": entries}), tuple(caveats), extra_files)
 
 
-def vscode(reaches: Sequence[Reach]) -> ClientConfig:
-    servers = {reach.server.server_id: _entry(reach.server, reach.server.transport, "env:") for reach in reaches}
-    return ClientConfig("mcp.json", ".vscode/mcp.json", indented({"servers": servers}), _no_limit("VS Code", reaches))
+def vscode(servers: Sequence[TeamServer]) -> ClientConfig:
+    entries = {each.server.server_id: _entry(each.server, each.server.transport, "env:") for each in servers}
+    return ClientConfig(
+        "mcp.json", ".vscode/mcp.json", indented({"servers": entries}), _unrestricted_caveat("VS Code", servers)
+    )
 
 
-def cursor(reaches: Sequence[Reach]) -> ClientConfig:
+def cursor(servers: Sequence[TeamServer]) -> ClientConfig:
     # Cursor finds out for itself which transport a URL speaks.
-    servers = {
-        reach.server.server_id: _entry(reach.server, "stdio" if reach.server.transport == "stdio" else None, "env:")
-        for reach in reaches
+    entries = {
+        each.server.server_id: _entry(each.server, "stdio" if each.server.transport == "stdio" else None, "env:")
+        for each in servers
     }
-    return ClientConfig("mcp.json", ".cursor/mcp.json", indented({"mcpServers": servers}), _no_limit("Cursor", reaches))
+    return ClientConfig(
+        "mcp.json", ".cursor/mcp.json", indented({"mcpServers": entries}), _unrestricted_caveat("Cursor", servers)
+    )
 
 
-def cline(reaches: Sequence[Reach]) -> ClientConfig:
+def cline(servers: Sequence[TeamServer]) -> ClientConfig:
     types = {"stdio": "stdio", "sse": "sse", "http": "streamableHttp"}
-    servers = {reach.server.server_id: _entry(reach.server, types[reach.server.transport], "env:") for reach in reaches}
+    entries = {each.server.server_id: _entry(each.server, types[each.server.transport], "env:") for each in servers}
     name = "cline_mcp_settings.json"
-    return ClientConfig(name, name, indented({"mcpServers": servers}), _no_limit("Cline", reaches))
+    return ClientConfig(name, name, indented({"mcpServers": entries}), _unrestricted_caveat("Cline", servers))
 
 
-def gemini(reaches: Sequence[Reach]) -> ClientConfig:
-    servers = {
-        reach.server.server_id: _entry(
-            reach.server, None if reach.server.transport == "stdio" else reach.server.transport
-        )
-        | {"includeTools": reach.allowed}
-        for reach in reaches
+def gemini(servers: Sequence[TeamServer]) -> ClientConfig:
+    entries = {
+        each.server.server_id: _entry(each.server, None if each.server.transport == "stdio" else each.server.transport)
+        | {"includeTools": each.allowed}
+        for each in servers
     }
-    return ClientConfig("settings.json", ".gemini/settings.json", indented({"mcpServers": servers}))
+    return ClientConfig("settings.json", ".gemini/settings.json", indented({"mcpServers": entries}))
 
 
 def _entry(server: MCPServer, type_name: str | None, prefix: str = "") -> JsonObject:
     """`prefix` is what the client wants between `${` and a variable's name."""
 
-    def spelt(text: str) -> str:
+    def with_prefix(text: str) -> str:
         return REFERENCE.sub(lambda reference: f"${{{prefix}{reference[1]}}}", text) if prefix else text
 
     entry: JsonObject = {"type": type_name}
     if server.transport == "stdio":
-        entry["command"] = spelt(server.command or "")
-        entry["args"] = [spelt(argument) for argument in server.args]
-        entry["env"] = {name: spelt(value) for name, value in server.env.items()}
+        entry["command"] = with_prefix(server.command or "")
+        entry["args"] = [with_prefix(argument) for argument in server.args]
+        entry["env"] = {name: with_prefix(value) for name, value in server.env.items()}
     else:
-        entry["url"] = spelt(server.url)
-        entry["headers"] = {name: spelt(value) for name, value in server.headers.items()}
+        entry["url"] = with_prefix(server.url)
+        entry["headers"] = {name: with_prefix(value) for name, value in server.headers.items()}
     return {key: value for key, value in entry.items() if value or key == "args"}
 
 
 def _claude_name(server: MCPServer, tool_name: str) -> str:
-    """Claude Code's rules match a tool's name as it hands it to the model."""
+    """The tool's name as Claude Code shows it to the model, which is what its deny rules match."""
     return re.sub(r"[^A-Za-z0-9_-]", "_", f"mcp__{server.server_id}__{tool_name}")
 
 
-def _no_limit(client: str, reaches: Sequence[Reach]) -> tuple[str, ...]:
-    servers = _ids([reach for reach in reaches if reach.needs_restricting])
+def _unrestricted_caveat(client: str, servers: Sequence[TeamServer]) -> tuple[str, ...]:
+    unrestricted = _ids([each for each in servers if each.needs_restricting])
     caveat = (
-        f"{client}'s configuration cannot restrict tools: every tool of {servers} can be called, granted or not, "
+        f"{client}'s configuration cannot restrict tools: every tool of {unrestricted} can be called, granted or not, "
         "unless the server refuses it."
     )
-    return (caveat,) if servers else ()
+    return (caveat,) if unrestricted else ()
 
 
-def _ids(reaches: Sequence[Reach]) -> str:
-    return listed(reach.server.server_id for reach in reaches)
+def _ids(servers: Sequence[TeamServer]) -> str:
+    return listed(each.server.server_id for each in servers)

@@ -16,7 +16,7 @@ class Sheet(NamedTuple):
 
 
 def paginate(tools: Sequence[Tool]) -> list[list[Tool]]:
-    """A server is split only if it is too large for a page of its own."""
+    """Group tools into pages. A server is split only if it is too large for a page of its own."""
     pages: list[list[Tool]] = [[]]
     for _, group in groupby(tools, key=lambda tool: tool.server_id):
         of_server = list(group)

@@ -21,7 +21,7 @@ from toolcrib.queries.tools import STATUSES, statuses_of
 
 
 class Pages:
-    """Groups the catalog once, so that no page needs a pass over all of it."""
+    """Renders the site's pages. The catalog is indexed once, so that no page needs a pass over all of it."""
 
     def __init__(self, catalog: Catalog, steps: Steps, health: Mapping[str, ServerHealth]) -> None:
         self._catalog, self._steps, self._health = catalog, steps, health
@@ -46,7 +46,7 @@ class Pages:
         ).page
 
     def common(self) -> Iterator[File]:
-        """All but the pages of tools and teams."""
+        """Every page but those of single tools and teams."""
         yield from self._lists()
         yield from self._access_matrix()
         yield from self._servers()

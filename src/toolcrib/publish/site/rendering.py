@@ -1,4 +1,4 @@
-"""Templates to pages, with users' text kept as text."""
+"""Render templates, escaping users' text."""
 
 import shlex
 from functools import cache
@@ -48,15 +48,15 @@ class Renderer:
 
     def page(self, path: str, template: str, **values: object) -> File:
         html = self._environment.get_template(template).render(root="../" * path.count("/"), **values)
-        return path, [_with_hidden_shown(html)]
+        return path, [_escape_hidden(html)]
 
 
 def _remembered(macro: Macro) -> object:
     return cache(lambda *arguments: macro(*arguments))
 
 
-def _with_hidden_shown(html: str) -> str:
-    """A model reads invisible characters, so whoever reviews a description should see them."""
+def _escape_hidden(html: str) -> str:
+    """Replace invisible characters with escapes. A model reads them, so a reviewer should see them."""
     for character in set(html.encode().translate(None, _PLAIN_BYTES).decode()).difference(_JOINERS):
         if is_hidden(character):
             html = html.replace(character, printable(character))

@@ -23,7 +23,7 @@ from toolcrib.source.yaml.reader import locate_yaml
 
 MAX_BYTES = 256 * 1024 * 1024
 _FAULTS_SHOWN = 5
-# A binding and a deprecation have their files' shapes, which refuse unknown keys. Here those are a later release's.
+# The models of bindings and deprecations refuse unknown keys. In a catalog those are a later release's, and dropped.
 _NOT_AN_EXTENSION = {"pattern": "^x-"}
 _PRIMARY_KEYS = {
     "teams": "team_id",
@@ -50,7 +50,7 @@ class _Fault(NamedTuple):
 
 
 def read_catalog(path: Path) -> Catalog:
-    """The file, or the one in that folder. Raises ToolcribError for anything that a query could trip over later."""
+    """Read a catalog file, or the one in a folder. Raises ToolcribError unless it is valid and consistent."""
     path = path / "catalog.json" if path.is_dir() else path
     content = read_bytes(path, MAX_BYTES)
     data = parse_json(content, str(path))
@@ -60,7 +60,7 @@ def read_catalog(path: Path) -> Catalog:
     if data["format"] > FORMAT:
         message = f"the catalog has format {quoted(data['format'])}, and this toolcrib reads {FORMAT}"
         raise ToolcribError(f"{path}{_where(content, ('format',))}: {message}", "upgrade toolcrib")
-    catalog, faults = _checked(data)
+    catalog, faults = _validate(data)
     if catalog is not None and not faults:
         return catalog
     shown = "; ".join(f"{shorten(format_pointer(at), 120)}: {message}" for at, message in faults[:_FAULTS_SHOWN])
@@ -69,7 +69,7 @@ def read_catalog(path: Path) -> Catalog:
     raise ToolcribError(f"{path}{_where(content, faults[0].pointer)}: {shown}{more}", hint)
 
 
-def _checked(data: dict[str, Json]) -> tuple[Catalog | None, list[_Fault]]:
+def _validate(data: dict[str, Json]) -> tuple[Catalog | None, list[_Fault]]:
     # A registry file's deepest value lies two levels lower in a catalog.
     if deep := [key for key, value in data.items() if measure(value)[1] > MAX_DEPTH + 2]:
         return None, [_Fault((deep[0],), f"values are nested more than {MAX_DEPTH} levels deep")]
@@ -96,12 +96,12 @@ def _id_faults(catalog: Catalog) -> Iterator[_Fault]:
             own_id = getattr(entity, key)
             if own_id in seen:
                 yield _Fault((array, index, key), f"{quoted(own_id)} is there twice")
-            elif not _is_own_id(array, own_id, entity):
+            elif not _is_valid_id(array, own_id, entity):
                 yield _Fault((array, index, key), f"{quoted(own_id)} is not a valid {key} here")
             seen.add(own_id)
 
 
-def _is_own_id(array: str, own_id: str, entity: Json) -> bool:
+def _is_valid_id(array: str, own_id: str, entity: Json) -> bool:
     match array:
         case "tools":
             return layout.server_of(own_id) == entity.server_id and layout.is_id(layout.folder_of(own_id))
@@ -140,7 +140,7 @@ def _schema_faults(catalog: Catalog) -> Iterator[_Fault]:
 
 
 def _where(content: bytes, pointer: Pointer) -> str:
-    """Line and column, where the file is small enough to find them quickly. The pointer is always given too."""
+    """The `:line:column` of `pointer`, or nothing if the file is too large to locate it quickly."""
     if len(content) > MAX_FILE_BYTES or not (document := locate_yaml(content)).readable:
         return ""
     spot = document.spot(pointer)

@@ -22,8 +22,8 @@ class ClientConfig:
 
 
 @dataclass(frozen=True, slots=True)
-class Reach:
-    """One server, as far as the team may know it: nothing here depends on a tool that it may not discover."""
+class TeamServer:
+    """A server and the team's tools on it. Nothing here depends on a tool that the team may not discover."""
 
     server: MCPServer
     allowed: tuple[str, ...]  # tool names
@@ -32,19 +32,19 @@ class Reach:
 
     @property
     def needs_restricting(self) -> bool:
-        """Only its owner knows that a server has no other tools."""
+        """Whether the server may have tools that the team must not call. Only its owner can rule that out."""
         return bool(self.refused) or not self.owned
 
 
-def reach_of(catalog: Inventory, team_id: str, include_staging: bool) -> list[Reach]:
+def team_servers(catalog: Inventory, team_id: str, include_staging: bool) -> list[TeamServer]:
     """The servers on which the team may invoke a served tool, by server_id."""
     names: dict[str, tuple[list[str], list[str]]] = {}
     for access in discoverable(catalog, team_id):
         allowed, refused = names.setdefault(server_of(access.tool_id), ([], []))
         (allowed if access.served_version(team_id, include_staging) else refused).append(access.name)
-    servers = ((catalog.server(server_id), *names[server_id]) for server_id in sorted(names))
+    rows = ((catalog.server(server_id), *names[server_id]) for server_id in sorted(names))
     return [
-        Reach(server, tuple(sorted(allowed)), tuple(sorted(refused)), server.owner_team == team_id)
-        for server, allowed, refused in servers
+        TeamServer(server, tuple(sorted(allowed)), tuple(sorted(refused)), server.owner_team == team_id)
+        for server, allowed, refused in rows
         if allowed
     ]
