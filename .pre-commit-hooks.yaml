@@ -1,6 +1,6 @@
 - id: toolcrib-check
   name: toolcrib check
-  description: Judge the staged registry against what is published.
+  description: Check the staged registry against what is published.
   entry: toolcrib check --staged
   language: python
   stages: [pre-commit, pre-merge-commit, manual]

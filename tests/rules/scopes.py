@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from toolcrib.changes.delta import Delta
+from toolcrib.changes.steps import Steps
 from toolcrib.rules.index import server_references
 from toolcrib.rules.scopes import CONSISTENCY, HISTORY, LINTS, NUMBERING
 
@@ -20,12 +21,14 @@ def of_one_revision(snapshot):
     found = [*server_references(snapshot)]
     found += [finding for check in CONSISTENCY.server for finding in check(snapshot)]
     found += [finding for check in LINTS.server for finding in check(snapshot, lambda entry: True)]
-    return found + [finding for check in NUMBERING.server for finding in check(snapshot, False, None)]
+    return found + [
+        finding for check in NUMBERING.server for finding in check(snapshot, Steps.of_snapshot(snapshot), None)
+    ]
 
 
 def of_change(base, head):
     delta = Delta(base, head)
-    found = [finding for check in NUMBERING.server for finding in check(head, False, delta)]
+    found = [finding for check in NUMBERING.server for finding in check(head, delta.steps(False), delta)]
     return found + [finding for check in HISTORY.server for finding in check(delta, False)]
 
 

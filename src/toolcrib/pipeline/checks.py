@@ -56,11 +56,11 @@ def check(head: Loaded, base: Loaded | None) -> Outcome:
     )
     if policies.has_new_waivers(delta):
         findings += _collect(policies.check_new_waivers(delta, findings + _collect(_advice(head.snapshot))))
-    graded = _apply_policy(head, findings, policy, base.snapshot)
+    graded = _merge_and_grade(head, findings, policy, base.snapshot)
 
     if head.snapshot.settings.is_valid("policy") and (edits := policies.policy_edits(policy, new_policy)):
         later = findings + _collect(check_history(delta, new_policy.strict), _advice(head.snapshot))
-        graded = _preview_new_policy(graded, _apply_policy(head, later, new_policy, base.snapshot))
+        graded = _preview_new_policy(graded, _merge_and_grade(head, later, new_policy, base.snapshot))
         hint = "this change is judged by the old policy, and those after it by the new"
         notice = head.snapshot.settings.finding(
             "policy-changed", ("policy",), "the policy changed", hint, notes=tuple(edits)
@@ -71,8 +71,13 @@ def check(head: Loaded, base: Loaded | None) -> Outcome:
 
 def finalize_findings(head: Loaded, findings: Iterable[Finding]) -> Outcome:
     """Add the loader's findings to these, apply the registry's own policy and waivers, and add positions."""
-    graded = _apply_policy(head, findings, head.snapshot.settings.data.policy, None)
+    graded = _merge_and_grade(head, findings, head.snapshot.settings.data.policy, None)
     return Outcome(add_positions(graded, head.tree), head.snapshot)
+
+
+def finalize_own_findings(head: Loaded, findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    """Finalize what a command reports about its own work. The loader's errors are not added, and hide nothing."""
+    return add_positions(_grade(findings, head.snapshot, head.snapshot.settings.data.policy, None), head.tree)
 
 
 def _collect(*streams: Iterable[Finding]) -> list[Finding]:
@@ -128,13 +133,18 @@ def _preview_new_policy(graded: list[Finding], under_new_policy: list[Finding]) 
     return list(found.values())
 
 
-def _apply_policy(head: Loaded, findings: Iterable[Finding], policy: Policy, base: Snapshot | None) -> list[Finding]:
-    """Set each severity by the policy and waivers, and drop findings that only follow from another error."""
+def _merge_and_grade(head: Loaded, findings: Iterable[Finding], policy: Policy, base: Snapshot | None) -> list[Finding]:
+    """Grade the findings of the loader and the rules, without those about values that failed to load."""
     if newer := [finding for finding in head.findings if finding.rule == "newer-format"]:
         return newer
     # Where the loader found a fault, a rule has only seen a stand-in.
     broken = {entry.path: entry for entry in head.snapshot.entries() if entry.faults}
     real = [f for f in findings if f.path not in broken or not broken[f.path].is_faulty(f.pointer)]
-    graded = policies.apply_waivers(policies.apply_policy([*head.findings, *real], policy), head.snapshot, base)
+    return _grade([*head.findings, *real], head.snapshot, policy, base)
+
+
+def _grade(findings: Iterable[Finding], head: Snapshot, policy: Policy, base: Snapshot | None) -> list[Finding]:
+    """Set each severity by the policy and waivers, and drop findings that only follow from another error."""
+    graded = policies.apply_waivers(policies.apply_policy(findings, policy), head, base)
     errors = {(finding.rule, finding.subject) for finding in graded if finding.severity == "error"}
     return [finding for finding in graded if finding.follows not in errors]

@@ -1,4 +1,4 @@
-"""What a server offers, held against what the registry says of it."""
+"""Compares the tools that a server lists with those registered for it."""
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
@@ -18,8 +18,8 @@ from toolcrib.model.tool_lists import ListedTool, ToolList
 from toolcrib.rules.history.consumers import with_causes
 
 
-def check_drift(snapshot: Snapshot, server_id: str, offered: ToolList, importing: str) -> Iterator[Finding]:
-    """For a consistent snapshot. `importing` is the command that would bring the registry in line."""
+def check_drift(snapshot: Snapshot, server_id: str, offered: ToolList, import_command: str) -> Iterator[Finding]:
+    """Report the differences. The snapshot must be consistent; hints suggest running `import_command`."""
     server = snapshot.servers[server_id]
     tool_access = {
         access.name: access for access in snapshot.tool_access.values() if server_of(access.tool_id) == server_id
@@ -33,7 +33,7 @@ def check_drift(snapshot: Snapshot, server_id: str, offered: ToolList, importing
     for name in offered.tools:
         if name not in tool_access:
             message = f"{server_id} offers `{shorten(name)}`, which is not registered"
-            hint = f"register it with `{importing}`"
+            hint = f"register it with `{import_command}`"
             yield server.finding("drift-unregistered", (), message, hint, subject=f"{server_id}/{name}")
     for name, access in tool_access.items():
         entry, tool = snapshot.tools[access.tool_id], offered.tools.get(name)
@@ -42,12 +42,12 @@ def check_drift(snapshot: Snapshot, server_id: str, offered: ToolList, importing
             hint = f"take it out of the server, or run `toolcrib enable {access.tool_id}`"
             yield entry.finding("drift-disabled", ("enabled",), message, hint)
         elif tool:
-            yield from _wording(snapshot, access, tool, importing)
-            yield from _schemas(snapshot, access, tool, importing)
+            yield from _wording(snapshot, access, tool, import_command)
+            yield from _schemas(snapshot, access, tool, import_command)
         elif not offered.partial and name not in offered.refused and (teams := _callers(access)):
             message = f"{access.tool_id} is served, and its server does not offer it"
-            hint = f"restore it in the server, or disable it with `{importing}`"
-            yield _affecting(entry.finding("drift-missing", (), message, hint), snapshot, access, teams)
+            hint = f"restore it in the server, or disable it with `{import_command}`"
+            yield _with_affected(entry.finding("drift-missing", (), message, hint), snapshot, access, teams)
 
 
 def _callers(access: ToolAccess) -> dict[str, str]:
@@ -56,12 +56,12 @@ def _callers(access: ToolAccess) -> dict[str, str]:
     return {team: version for team, version in versions.items() if version}
 
 
-def _affecting(finding: Finding, snapshot: Snapshot, access: ToolAccess, callers: Iterable[str]) -> Finding:
+def _with_affected(finding: Finding, snapshot: Snapshot, access: ToolAccess, callers: Iterable[str]) -> Finding:
     teams = tuple(callers)
     return replace(finding, teams=teams, bindings=bindings_serving(snapshot.bindings, access, teams))
 
 
-def _wording(snapshot: Snapshot, access: ToolAccess, tool: ListedTool, importing: str) -> Iterator[Finding]:
+def _wording(snapshot: Snapshot, access: ToolAccess, tool: ListedTool, import_command: str) -> Iterator[Finding]:
     entry = snapshot.tools[access.tool_id]
     differences = {}
     # Where the server has no description, the registry's is somebody's own.
@@ -81,7 +81,7 @@ def _wording(snapshot: Snapshot, access: ToolAccess, tool: ListedTool, importing
             "drift-description",
             (next(iter(differences)),),
             f"the server has changed the {listed(differences)} of {access.tool_id}",
-            f"read the change, since models will, and take it in with `{importing}`",
+            f"read the change, since models will, and take it in with `{import_command}`",
             notes=tuple(note for notes in differences.values() for note in notes),
         )
 
@@ -91,7 +91,7 @@ def _hint(value: Json) -> str:
 
 
 def _text_difference(key: str, ours: str, theirs: str) -> list[str]:
-    """From a little before the first difference, which may come at the end of a long text."""
+    """Quote both texts from just before their first difference, which may be far from the start."""
     shared = min(len(ours), len(theirs))
     start = max(next((index for index in range(shared) if ours[index] != theirs[index]), shared) - 60, 0)
     return [
@@ -100,7 +100,7 @@ def _text_difference(key: str, ours: str, theirs: str) -> list[str]:
     ]
 
 
-def _schemas(snapshot: Snapshot, access: ToolAccess, tool: ListedTool, importing: str) -> Iterator[Finding]:
+def _schemas(snapshot: Snapshot, access: ToolAccess, tool: ListedTool, import_command: str) -> Iterator[Finding]:
     """The live schemas against the version that the registry serves, and against each that a team is pinned to."""
     tool_id, entry = access.tool_id, snapshot.tools[access.tool_id]
     registered = access.version_in(None) or access.current_version
@@ -121,17 +121,17 @@ def _schemas(snapshot: Snapshot, access: ToolAccess, tool: ListedTool, importing
         if step.breaks:
             unproved = step.kind == "undecided"
             if number == registered:
-                remedy = None if running in access.yanked else importing
+                remedy = None if running in access.yanked else import_command
                 finding = _breaking(entry, version_id(tool_id, number), unproved, remedy)
             else:
                 finding = _pinned(snapshot, access, number, teams, unproved)
             finding = with_causes(finding, step)
-            yield _affecting(replace(finding, notes=(*finding.notes, *known)), snapshot, access, teams)
+            yield _with_affected(replace(finding, notes=(*finding.notes, *known)), snapshot, access, teams)
         elif number == registered and not judgement.identical and running not in access.yanked:
             how = "adds to" if judgement.causes else "is worded differently from"
             notes = [cause.message for cause in judgement.causes[:10]] or _rewording(version, tool)
             message = f"the server's schema {how} {version_id(tool_id, number)}"
-            hint = f"take it in with `{importing}`"
+            hint = f"take it in with `{import_command}`"
             yield entry.finding("drift-compatible", ("current_version",), message, hint, notes=(*notes, *known))
 
 
@@ -143,9 +143,9 @@ def _rewording(ours: Schemas, theirs: Schemas) -> list[str]:
     return _text_difference("schemas", old, new)
 
 
-def _breaking(entry: Entry[ToolFile], registered: str, unproved: bool, importing: str | None) -> Finding:
+def _breaking(entry: Entry[ToolFile], registered: str, unproved: bool, import_command: str | None) -> Finding:
     message = f"the server's schema {'cannot be proved safe for' if unproved else 'breaks'} callers of {registered}"
-    hint = f"roll the server back, or take the change in with `{importing}`" if importing else "roll it back"
+    hint = f"roll the server back, or take the change in with `{import_command}`" if import_command else "roll it back"
     return entry.finding("drift-breaking", ("current_version",), message, hint)
 
 

@@ -8,6 +8,8 @@ registry  The `RegistryIndex`: ids, bindings, who may invoke what, and what each
 A history check is given both revisions. In the server scope it may also read the teams, the bindings and the ids
 of the servers, to follow renames and to name who is affected. In the registry scope it reads what the index has,
 and the schemas of two tools only where a binding's name passes from one to the other.
+
+Not listed: `drift.py`, which needs a server's answer, and the notices in `policy.py`, which need all the findings.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence

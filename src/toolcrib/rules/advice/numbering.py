@@ -1,4 +1,4 @@
-"""A version's number tells the truth about what it changes."""
+"""A version's number is high enough for what it changes."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -18,30 +18,30 @@ _SCHEMAS = ("input_schema", "output_schema")
 
 
 def check_versions(snapshot: Snapshot, steps: Steps, delta: Delta | None = None) -> Iterator[Finding]:
-    """Each version against its predecessor; with a `delta`, only the pairs that it makes or edits."""
+    """Compare each version with its predecessor; with a `delta`, only the pairs that it adds or edits."""
     for tool_id, versions in snapshot.versions.items():
         before = delta.versions_before(tool_id) if delta else {}
-        settled = {number for number, version in versions.items() if _is_settled(version, before.get(number))}
-        if len(settled) == len(versions) == len(before):
+        unchanged = {number for number, version in versions.items() if _is_unchanged(version, before.get(number))}
+        if len(unchanged) == len(versions) == len(before):
             continue
         predecessors_before = semver.predecessors(before)
         for higher, lower in semver.predecessors(versions).items():
-            if lower is None or ({lower, higher} <= settled and predecessors_before[higher] == lower):
+            if lower is None or ({lower, higher} <= unchanged and predecessors_before[higher] == lower):
                 continue
             if not (versions[lower].is_valid(*_SCHEMAS) and versions[higher].is_valid(*_SCHEMAS)):
                 continue
             if semver.precedence(lower) == semver.precedence(higher):
                 continue
-            if higher in settled and lower not in before:
+            if higher in unchanged and lower not in before:
                 yield from _inserted(snapshot, tool_id, lower, higher, steps)
                 continue
-            edited = next((n for n in (higher, lower) if n in before and n not in settled), None)
+            edited = next((n for n in (higher, lower) if n in before and n not in unchanged), None)
             cause = ("version-changed", version_id(tool_id, edited)) if edited else None
             for finding in _pair(snapshot, tool_id, lower, higher, steps):
                 yield replace(finding, follows=cause)
 
 
-def _is_settled(version: Entry[VersionFile], before: Entry[VersionFile] | None) -> bool:
+def _is_unchanged(version: Entry[VersionFile], before: Entry[VersionFile] | None) -> bool:
     return before is not None and (
         version.data is before.data
         or (
@@ -123,7 +123,7 @@ def _too_small(
 
 
 def _inserted(snapshot: Snapshot, tool_id: str, lower: str, higher: str, steps: Steps) -> Iterator[Finding]:
-    """The successor is frozen, so the fault is the newcomer's."""
+    """Check a version added below a published one. The published one cannot change, so the new one is reported."""
     versions = snapshot.versions[tool_id]
     if not _promises_compatibility(lower, higher):
         return
@@ -146,10 +146,10 @@ def _only_breaks_what_is_yanked(snapshot: Snapshot, tool_id: str, lower: str, hi
     versions, yanked = snapshot.versions[tool_id], snapshot.yanked(tool_id)
     if lower not in yanked:
         return False
-    standing = semver.predecessors([higher, *(versions.keys() - yanked - {higher})])[higher]
-    if standing is None or not _promises_compatibility(standing, higher):
+    unyanked = semver.predecessors([higher, *(versions.keys() - yanked - {higher})])[higher]
+    if unyanked is None or not _promises_compatibility(unyanked, higher):
         return True
-    return steps.between(tool_id, standing, higher).judgement.verdict == "compatible"
+    return steps.between(tool_id, unyanked, higher).judgement.verdict == "compatible"
 
 
 def _free_number(versions: Versions, lower: str, bump: semver.Bump) -> str:

@@ -1,4 +1,4 @@
-"""A published version stays as it is, and stays."""
+"""A published version is neither edited nor removed."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -22,7 +22,7 @@ def check_frozen(delta: Delta, strict: bool) -> Iterator[Finding]:
         versions_now = delta.head.versions.get(delta.tool_now(tool_id))
         for number, before in versions.items():
             now = versions_now.get(number) if versions_now else None
-            if now is None and not _could_not_stay(delta.base, tool_id, number, spellings):
+            if now is None and not _had_invalid_path(delta.base, tool_id, number, spellings):
                 yield from _removed(delta.base, tool_id, number, whole_tool=versions_now is None)
             elif now is not None and now.data is not before.data:
                 yield from _changed(delta.base, before, now, strict)
@@ -34,7 +34,7 @@ def _changed(base: Snapshot, before: Entry[VersionFile], now: Entry[VersionFile]
     frozen = [key for key in old | new if key not in _EDITABLE and before.is_valid(key) and now.is_valid(key)]
     edited = [key for key in frozen if not same(old.get(key), new.get(key))]
     tool_id, number = layout.split_version_id(now.place.id)
-    if "backward_compatible" in edited and _was_a_false_claim(base, before, strict):
+    if "backward_compatible" in edited and _falsely_claimed_compatibility(base, before, strict):
         edited.remove("backward_compatible")
     if edited:
         hint = f"undo the edit, and publish it as a new version: `toolcrib release {tool_id} --input-schema FILE`"
@@ -47,7 +47,7 @@ def _changed(base: Snapshot, before: Entry[VersionFile], now: Entry[VersionFile]
         )
 
 
-def _was_a_false_claim(base: Snapshot, version: Entry[VersionFile], strict: bool) -> bool:
+def _falsely_claimed_compatibility(base: Snapshot, version: Entry[VersionFile], strict: bool) -> bool:
     tool_id, number = layout.split_version_id(version.place.id)
     versions = base.versions[tool_id]
     lower = semver.predecessors(versions)[number]
@@ -80,8 +80,8 @@ def _removed(base: Snapshot, tool_id: str, number: str, whole_tool: bool) -> Ite
     yield version.finding("version-removed", (), f"{version.place.id} is published, and its file is gone", hint)
 
 
-def _could_not_stay(base: Snapshot, tool_id: str, number: str, spellings: Counter[str]) -> bool:
-    """Whether its path was itself a fault at the base, so that removing it is the repair."""
+def _had_invalid_path(base: Snapshot, tool_id: str, number: str, spellings: Counter[str]) -> bool:
+    """Whether the version's path was invalid at the base, so that removing it is the fix."""
     server_id = layout.server_of(tool_id)
     twins = (
         sum(semver.precedence(other) == semver.precedence(number) for other in base.versions[tool_id]),

@@ -13,10 +13,9 @@ from toolcrib.basics.text import counted, inline_json, shorten
 from toolcrib.cli.options.common import F, format_option, registry_option
 from toolcrib.cli.output import stdout, write, write_json
 from toolcrib.model.findings import Finding, has_errors
-from toolcrib.pipeline.positions import add_positions
+from toolcrib.pipeline.checks import finalize_own_findings
 from toolcrib.report.findings.data import findings_data
 from toolcrib.report.findings.text import render_findings
-from toolcrib.rules.policy import apply_policy, apply_waivers
 from toolcrib.source.location import locate_registry
 
 _MAX_FILES_LISTED = 8
@@ -70,7 +69,7 @@ def finish(draft: Draft, output_format: str, dry_run: bool) -> int:
     """Write the draft unless it adds an error, and say what happened. Returns the exit status."""
     if refusals := draft.added_errors():
         return _refuse(refusals, output_format, dry_run)
-    findings = _settled(draft)
+    findings = finalize_own_findings(draft.after(), draft.findings) if draft.findings else ()
     if not dry_run:
         draft.write()
     shown = {draft.before.tree.shown(path): content for path, content in sorted(draft.files.items())}
@@ -95,14 +94,6 @@ def finish(draft: Draft, output_format: str, dry_run: bool) -> int:
         elif not draft.files:
             stdout("Nothing to change.")
     return int(has_errors(findings))
-
-
-def _settled(draft: Draft) -> Sequence[Finding]:
-    if not draft.findings:
-        return ()
-    after = draft.after()
-    policy = after.snapshot.settings.data.policy
-    return add_positions(apply_waivers(apply_policy(draft.findings, policy), after.snapshot, None), after.tree)
 
 
 def _refuse(errors: Sequence[Finding], output_format: str, dry_run: bool) -> int:
