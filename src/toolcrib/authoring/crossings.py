@@ -20,7 +20,7 @@ def settle_teams(draft: Draft, way: Way) -> None:
     targets: dict[str, dict[str, str]] = {}  # by tool and team, the version that it is to get
     for move in moves(delta, strict):
         pins_to_nothing = way == "pin" and move.old in move.now.yanked
-        if move.step.breaks and move.excuse != "emergency" and not pins_to_nothing:
+        if move.step.breaks and move.reason != "emergency" and not pins_to_nothing:
             version = move.old if way == "pin" else move.new
             targets.setdefault(move.now.tool_id, {}).update(dict.fromkeys(move.teams, version))
     for before, now in delta.changed_access:

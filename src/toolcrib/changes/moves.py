@@ -10,8 +10,8 @@ from toolcrib.changes.steps import Step
 from toolcrib.changes.verdicts import declared_break, judge, same_schemas
 from toolcrib.model.resolution import ToolAccess
 
-# Why a team may cross a break without stopping the change. "unannounced" is no excuse.
-Excuse = Literal["unannounced", "emergency", "not-served", "had-none", "range-edited", "owner"]
+# The circumstances of a move. Only an "unannounced" one across a break is an error.
+MoveReason = Literal["unannounced", "emergency", "not-served", "had-none", "range-edited", "owner"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,7 +21,7 @@ class Move:
     old: str
     new: str
     teams: tuple[str, ...]  # by their ids now
-    excuse: Excuse
+    reason: MoveReason
     step: Step
 
 
@@ -30,17 +30,17 @@ def moves(delta: Delta, strict: bool) -> Iterator[Move]:
     for before, now in delta.changed_access:
         if now is None:
             continue
-        groups: dict[tuple[str, str, Excuse], list[str]] = {}
+        groups: dict[tuple[str, str, MoveReason], list[str]] = {}
         for team_before in before.teams("invoke"):
             team = delta.team_now(team_before)
             old, new = before.version_known_to(team_before), now.version_for(team)
             if new and now.allows(team, "invoke"):
-                excuse = _excuse(delta, before, now, team_before, old)
-                groups.setdefault((old, new, excuse), []).append(team)
-        for (old, new, excuse), teams in groups.items():
+                reason = _reason_for_move(delta, before, now, team_before, old)
+                groups.setdefault((old, new, reason), []).append(team)
+        for (old, new, reason), teams in groups.items():
             step = step_from_base(delta, (before.tool_id, old), (now.tool_id, new), strict)
             if step and (old != new or not step.judgement.identical):
-                yield Move(before, now, old, new, tuple(teams), excuse, step)
+                yield Move(before, now, old, new, tuple(teams), reason, step)
 
 
 def step_from_base(delta: Delta, old: tuple[str, str], new: tuple[str, str], strict: bool) -> Step | None:
@@ -56,7 +56,7 @@ def step_from_base(delta: Delta, old: tuple[str, str], new: tuple[str, str], str
     return Step(old[1], new[1], judge(was.data, is_now.data, strict), declared_by)
 
 
-def _excuse(delta: Delta, before: ToolAccess, now: ToolAccess, team_before: str, old: str) -> Excuse:
+def _reason_for_move(delta: Delta, before: ToolAccess, now: ToolAccess, team_before: str, old: str) -> MoveReason:
     team = delta.team_now(team_before)
     rolled_back = semver.precedence(now.current_version) < semver.precedence(before.current_version)
     if old in now.yanked - before.yanked or rolled_back:

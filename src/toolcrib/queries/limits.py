@@ -10,8 +10,8 @@ _COUNTS = (
     ("minItems", "maxItems", "item", "items"),
     ("minProperties", "maxProperties", "key", "keys"),
 )
-# What a table has no way to show. It says that they are there.
-_INTRICATE = ("if", "not", "contains", "dependentSchemas", "dependencies", "propertyNames")
+# A table cannot show these, so it only says that they are there.
+_COMPLEX_KEYWORDS = ("if", "not", "contains", "dependentSchemas", "dependencies", "propertyNames")
 
 
 def limits_of(schema: Mapping[str, Any]) -> Iterator[str]:
@@ -32,12 +32,14 @@ def limits_of(schema: Mapping[str, Any]) -> Iterator[str]:
             yield f"{name} needs {listed(others)}"
     if schema.get("deprecated"):
         yield "deprecated"
-    if intricate := [keyword for keyword in _INTRICATE if keyword in schema and not _says_nothing(schema[keyword])]:
-        yield f"more conditions in the schema ({', '.join(intricate)})"
+    if unshown := [
+        keyword for keyword in _COMPLEX_KEYWORDS if keyword in schema and not _says_nothing(schema[keyword])
+    ]:
+        yield f"more conditions in the schema ({', '.join(unshown)})"
 
 
 def _says_nothing(condition: Any) -> bool:
-    """Generators write this under `propertyNames` for every map."""
+    """Whether it is the no-op that generators write under `propertyNames` for every map."""
     return bool(condition == {"type": "string"})
 
 

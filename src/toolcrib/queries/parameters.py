@@ -15,12 +15,12 @@ MOST_LEVELS = 40
 
 _IMPLIED_TYPES = {"properties": "object", "items": "array", "prefixItems": "array"}
 _VALUE_TYPES = {str: "string", bool: "boolean", int: "integer", float: "number", list: "array", dict: "object"}
-_COMMONPLACE = frozenset({"type", "description", "title", "default", "enum", "properties", "required", "items"})
+_WITHOUT_LIMITS = frozenset({"type", "description", "title", "default", "enum", "properties", "required", "items"})
 _UNIONS = {"anyOf": "at least one", "oneOf": "exactly one"}
-_SHAPING = frozenset({*_IMPLIED_TYPES, *_UNIONS, "additionalProperties", "patternProperties"})
+_STRUCTURE_KEYWORDS = frozenset({*_IMPLIED_TYPES, *_UNIONS, "additionalProperties", "patternProperties"})
 
 Kind = Literal["property", "item", "alternative"]
-_Trail = Mapping[SchemaNode, str]  # the subschemas that lead to a value, with their paths
+_Ancestors = Mapping[SchemaNode, str]  # the subschemas that lead to a value, with their paths
 
 
 @dataclass(slots=True)
@@ -70,22 +70,22 @@ class _Reader:
         self.left = MOST_SUBSCHEMAS
         self.complete = True
 
-    def value(self, nodes: Sequence[SchemaNode], path: str, trail: _Trail, level: int) -> Value:
+    def value(self, nodes: Sequence[SchemaNode], path: str, ancestors: _Ancestors, level: int) -> Value:
         """The value that must satisfy all of `nodes`."""
         parts = _parts(nodes)
         self.left -= len(parts)
         value = _plain_value(parts)
         # A part that comes again is a loop only if it brings everything: a shared base may recur under new members.
-        shaping = [part for part in parts if not _SHAPING.isdisjoint(part.keywords)]
-        if shaping and all(part in trail for part in shaping):
-            value.notes = [f"same shape as {trail[shaping[0]] or 'the top level'}"]
+        structured = [part for part in parts if not _STRUCTURE_KEYWORDS.isdisjoint(part.keywords)]
+        if structured and all(part in ancestors for part in structured):
+            value.notes = [f"same shape as {ancestors[structured[0]] or 'the top level'}"]
             return value
-        if not shaping and not any("required" in part.keywords for part in parts):
+        if not structured and not any("required" in part.keywords for part in parts):
             return value
         if self.left < 0 or level >= MOST_LEVELS:
             self.complete = False
             return value
-        inner = {**trail, **dict.fromkeys(parts, path)}
+        inner = {**ancestors, **dict.fromkeys(parts, path)}
         self._add_properties(value, parts, path, inner, level + 1)
         for part in parts:
             self._add_items(value, part, path, inner, level + 1)
@@ -94,7 +94,9 @@ class _Reader:
                     self._add_union(value, part, keyword, path, inner, level + 1)
         return value
 
-    def _add_properties(self, value: Value, parts: list[SchemaNode], path: str, trail: _Trail, level: int) -> None:
+    def _add_properties(
+        self, value: Value, parts: list[SchemaNode], path: str, ancestors: _Ancestors, level: int
+    ) -> None:
         required = dict.fromkeys(name for part in parts for name in part.keywords.get("required", ()))
         declared: dict[str, list[SchemaNode]] = {}
         for part in parts:
@@ -111,19 +113,21 @@ class _Reader:
                 value.notes.append("no other keys")
         for name, nodes, needed in members:
             inside = f"{path}.{name}" if path else name
-            value.members.append(Parameter(name, inside, "property", needed, self.value(nodes, inside, trail, level)))
+            value.members.append(
+                Parameter(name, inside, "property", needed, self.value(nodes, inside, ancestors, level))
+            )
 
-    def _add_items(self, value: Value, part: SchemaNode, path: str, trail: _Trail, level: int) -> None:
+    def _add_items(self, value: Value, part: SchemaNode, path: str, ancestors: _Ancestors, level: int) -> None:
         if "items" not in part.keywords and "prefixItems" not in part.keywords:
             return
         first, rest = part.item_schemas()
         if first:
             places = [*enumerate(first), *([(f"{len(first)}…", rest)] if rest and rest.schema else [])]
             for index, node in places:
-                item = self.value([node], f"{path}[{index}]", trail, level)
+                item = self.value([node], f"{path}[{index}]", ancestors, level)
                 value.members.append(Parameter(f"[{index}]", f"{path}[{index}]", "item", False, item))
         elif rest:
-            item = self.value([rest], f"{path}[]", trail, level)
+            item = self.value([rest], f"{path}[]", ancestors, level)
             if item.types:
                 of = f"array of ({item.type})" if len(item.types) > 1 else f"array of {item.type}"
                 value.types = [of if name == "array" else name for name in value.types]
@@ -132,13 +136,15 @@ class _Reader:
             value.notes += [f"each: {note}" for note in item.notes]
             value.members += item.members
 
-    def _add_union(self, value: Value, part: SchemaNode, keyword: str, path: str, trail: _Trail, level: int) -> None:
+    def _add_union(
+        self, value: Value, part: SchemaNode, keyword: str, path: str, ancestors: _Ancestors, level: int
+    ) -> None:
         nodes = part.children((keyword,))
         if nodes and all(node.keywords.keys() == {"required"} for node in nodes):
             groups = (" and ".join(node.keywords["required"]) for node in nodes)
             value.notes.append(f"needs {_UNIONS[keyword]} of: {listed(groups, 30)}")
             return
-        options = [self.value([node], path, trail, level) for node in nodes]
+        options = [self.value([node], path, ancestors, level) for node in nodes]
         if not value.types:
             value.types = list(dict.fromkeys(name for option in options for name in option.types or ["any"]))
         real = [option for option in options if option.types != ["null"]]
@@ -159,7 +165,7 @@ class _Reader:
 
 
 def _parts(nodes: Sequence[SchemaNode]) -> list[SchemaNode]:
-    """These and all that they include, each once."""
+    """These subschemas and all that they include through `$ref` and `allOf`, each once."""
     parts = list(nodes)
     seen = set(parts)
     for part in parts:
@@ -175,7 +181,7 @@ def _parts(nodes: Sequence[SchemaNode]) -> list[SchemaNode]:
 
 
 def _plain_value(parts: list[SchemaNode]) -> Value:
-    """All but members and unions. Wording and defaults come from the outermost part that has them."""
+    """Describe all but members and unions. Wording and defaults come from the outermost part that has them."""
     value, written = Value(), dict[str, Any]()
     for part in reversed(parts):
         if part.schema is False:
@@ -189,7 +195,7 @@ def _plain_value(parts: list[SchemaNode]) -> Value:
         if "const" in keywords or "enum" in keywords:
             allowed = [keywords["const"]] if "const" in keywords else keywords["enum"]
             value.choices = [choice for choice in value.choices or allowed if choice in allowed]
-        if not keywords.keys() <= _COMMONPLACE:
+        if not keywords.keys() <= _WITHOUT_LIMITS:
             value.notes += limits_of(keywords)
     if not value.types:
         implied = [name for keyword, name in _IMPLIED_TYPES.items() if keyword in written]

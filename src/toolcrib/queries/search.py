@@ -12,7 +12,7 @@ from toolcrib.model.layout import version_id
 from toolcrib.queries.tools import title_of
 
 _WORD = re.compile(r"[^\W_]+")
-_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_CAMEL_CASE_BOUNDARY = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 
 
 class SearchFields(NamedTuple):
@@ -26,7 +26,7 @@ class SearchFields(NamedTuple):
     description: str
 
 
-WEIGHTS = (12, 8, 8, 4, 3, 2)  # of the fields of Terms
+WEIGHTS = (12, 8, 8, 4, 3, 2)  # of the SearchFields, in order
 _WHOLE_NAME = 100  # shared among the words of a name, so that a short name beats a long one that contains it
 
 
@@ -46,39 +46,43 @@ def terms_of(catalog: Inventory, tool: Tool) -> SearchFields:
 
 def search(catalog: Inventory, query: str, tools: Iterable[Tool]) -> list[Match]:
     """The tools that have the most of the query's words, best first."""
-    words = _words(_HUMP.sub(" ", query))
+    words = _words(_CAMEL_CASE_BOUNDARY.sub(" ", query))
     most = 1
     matches: list[Match] = []
     for tool in tools:
         terms = terms_of(catalog, tool)
-        fits = [[_fit(word, field) for field in terms] for word in words]
-        found = sum(map(any, fits))
+        scores = [[_word_score(word, field) for field in terms] for word in words]
+        found = sum(map(any, scores))
         if found > most:
             most, matches = found, []
         if found == most:
-            score = sum(fit * weight for row in fits for fit, weight in zip(row, WEIGHTS, strict=True))
-            score += _WHOLE_NAME * sum(row[0] > 2 for row in fits) // max(1, len(terms.name.partition("|")[0].split()))
-            fields = tuple(field for index, field in enumerate(SearchFields._fields) if any(row[index] for row in fits))
+            score = sum(points * weight for row in scores for points, weight in zip(row, WEIGHTS, strict=True))
+            score += (
+                _WHOLE_NAME * sum(row[0] > 2 for row in scores) // max(1, len(terms.name.partition("|")[0].split()))
+            )
+            fields = tuple(
+                field for index, field in enumerate(SearchFields._fields) if any(row[index] for row in scores)
+            )
             matches.append(Match(tool, score, fields))
     return sorted(matches, key=lambda match: -match.score)
 
 
 def _field(text: str) -> str:
-    """`listIssues` is two words. `GitHub` is to be found as one too, so such forms follow, after a bar."""
-    split = text if text.islower() else _HUMP.sub(" ", text)
+    """Index a text's words. `listIssues` is two, but `GitHub` must match whole too, so whole forms follow a bar."""
+    split = text if text.islower() else _CAMEL_CASE_BOUNDARY.sub(" ", text)
     words = _words(split)
     joined = sorted(set(_words(text)).difference(words)) if split != text else []
     return f" {' '.join([*words, '|', *joined] if joined else words)} "
 
 
 def _words(text: str) -> list[str]:
-    """In lower case and without accents, each once."""
+    """Split text into distinct words, in lower case and without accents."""
     if not text.isascii():
         text = "".join(char for char in unicodedata.normalize("NFKD", text) if unicodedata.category(char)[0] != "M")
     return list(dict.fromkeys(_WORD.findall(text.lower())))
 
 
-def _fit(word: str, field: str) -> int:
+def _word_score(word: str, field: str) -> int:
     """5 for the word itself, 4 for its plural or singular, 2 for a word's start, 1 for a part of one."""
     if f" {word} " in field:
         return 5

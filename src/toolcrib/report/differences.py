@@ -58,7 +58,7 @@ def differences_markdown(differences: list[Difference]) -> str:
 
 
 def cause_lines(causes: Sequence[Cause], indent: str, limit: int = 30) -> Iterator[str]:
-    """A Markdown list."""
+    """Format the causes as a Markdown list, each with its example."""
     for cause in causes[:limit]:
         line = f"{indent}- {_MARKS[cause.change.kind]}: {prose(cause.message, 300)}"
         if example := cause.example:

@@ -42,7 +42,7 @@ def milliseconds(latency: float | None) -> str:
 
 
 def span(length: timedelta) -> str:
-    """Exactly, in the largest unit that divides it. One day reads better as 24 h."""
+    """Format a duration exactly, in the largest unit that divides it. One day reads better as 24 h."""
     seconds = length.total_seconds()
     exact = ((name, size) for name, size in _UNITS if seconds % size == 0 and (name, seconds) != ("d", size))
     name, size = next(exact, ("s", 1))
@@ -67,7 +67,7 @@ def _server_data(health: ServerHealth, now: datetime) -> JsonObject:
 
 
 def _seconds_old(health: ServerHealth, now: datetime) -> int:
-    """The machine that probed may have had its clock ahead of this one."""
+    """The latest probe's age. Never negative, though the machine that probed may have had its clock ahead."""
     return max(int((now - health.latest.checked_at).total_seconds()), 0)
 
 
@@ -77,12 +77,12 @@ def _age(seconds: int) -> str:
 
 
 def _percent(share: float | None) -> str:
-    """Rounded down, so that only a server that never failed shows 100%."""
+    """Format a percentage rounded down, so that only a server that never failed shows 100%."""
     return "-" if share is None else f"{math.floor(round(share * 1000, 6)) / 10:g}%"
 
 
 def _sparkline(buckets: Sequence[Bucket]) -> str:
-    """Scaled from zero, so that a steady server draws a level line."""
+    """Draw latencies as a sparkline, scaled from zero so that a steady server draws a level line."""
     top = max((bucket.median_ms or 0 for bucket in buckets), default=0) or 1
 
     def mark(bucket: Bucket) -> str:

@@ -16,7 +16,7 @@ _LIVE_WORD = re.compile(r"(?<!\S)(?=\S{0,300}?(?:@|://|www\.|#\d|:\w+:|GH-\d))\S
 
 
 def code(text: str) -> str:
-    """Safe in a table's cell, and next to anything."""
+    """Format text as inline code that is safe in a table's cell and next to any other Markdown."""
     text = printable(text)
     if text.strip() == text != "" and not re.search(r"[`<|]|\\$", text):
         return f"`{text}`"
@@ -24,7 +24,7 @@ def code(text: str) -> str:
 
 
 def plain(text: str) -> str:
-    """For the middle of a line."""
+    """Escape text for use in the middle of a line."""
     text, pieces, done = printable(text), [], 0
     for word in _LIVE_WORD.finditer(text):
         pieces += [_escaped(text[done : word.start()]), f"<code>{_escaped(word[0])}</code>"]
@@ -33,7 +33,7 @@ def plain(text: str) -> str:
 
 
 def prose(message: str, limit: int = 600) -> str:
-    """One of toolcrib's own messages, whose backticks mark code. Users' text may be anywhere in it."""
+    """Format one of toolcrib's messages, whose backticks mark code. Users' text may be anywhere in it."""
     # Code that touches more code would read as one span, so such a mark stays a plain backtick.
     pieces = re.split(r"(?<!`)`([^`]+)`(?!`)", shorten(message, limit))
     return "".join(code(piece) if index % 2 else plain(piece) for index, piece in enumerate(pieces))
@@ -60,12 +60,12 @@ def _escaped(text: str) -> str:
 class Section:
     title: str
     items: Sequence[str]  # worst first; each is whole lines, and is kept or left out as one
-    head: str = ""  # a table's
+    head: str = ""  # the header rows, if the items are a table's rows
     folded: bool = False
 
 
 def document(opening: str, sections: Sequence[Section]) -> str:
-    """Within MAX_BYTES. Sections share the room evenly, and each counts what it leaves out."""
+    """Join the sections within MAX_BYTES. They share the room evenly, and each counts what it leaves out."""
     filled = [section for section in sections if section.items]
     room = MAX_BYTES - len(opening.encode())
     rendered: dict[int, str] = {}

@@ -25,7 +25,7 @@ _GAUGES: tuple[tuple[str, str, Callable[[ServerHealth], float | None]], ...] = (
 
 
 def render_metrics(trends: Sequence[ServerHealth], window: timedelta) -> str:
-    """A figure that is unknown is left out. No label holds a server's own words."""
+    """Format the metrics, leaving out unknown figures. No label holds text that a server sent."""
     return "".join(f"{line}\n" for line in _lines(trends, window))
 
 
@@ -48,6 +48,6 @@ def _heading(name: str, meaning: str) -> tuple[str, str]:
 
 
 def _label(health: ServerHealth) -> str:
-    """A store can come from anywhere, so its ids need not be a registry's."""
+    """Escape a label's value. A store can come from anywhere, so its ids may hold any character."""
     escaped = printable(health.server_id).replace("\\", "\\\\").replace('"', '\\"')
     return f'server_id="{escaped}"'

@@ -22,14 +22,9 @@ _PLAIN_BYTES = bytes(range(0x20, 0x7F)) + b"\t\n\r"
 _JOINERS = "\u200c\u200d"  # Persian, Indic scripts and emoji are spelt with them
 
 
-class _Environment(Environment):
-    # Jinja's own also tries `thing[name]`, which no template here needs, at a cost on every dot.
-    getattr = staticmethod(getattr)  # type: ignore[assignment]
-
-
 class Renderer:
     def __init__(self, **shared: object) -> None:
-        self._environment = environment = _Environment(
+        self._environment = environment = Environment(
             loader=PackageLoader("toolcrib.publish.site"),
             autoescape=True,
             undefined=StrictUndefined,

@@ -15,7 +15,7 @@ _WIDEST_EXCERPT = 120
 
 
 def render_findings(findings: Iterable[Finding]) -> str:
-    """With colours, which click drops where there is no terminal. Each finding ends with a blank line."""
+    """Format findings in colour, which click drops outside a terminal. Each ends with a blank line."""
     return "".join(f"{line}\n" for finding in findings for line in (*_lines(finding), ""))
 
 

@@ -8,7 +8,7 @@ from toolcrib.report.markdown import plain
 
 _CONTEXT = 6  # words kept on each side of an edit
 _LONGEST_EDIT = 2000
-_MOST_WORDS = 1500  # matching takes their square
+_MOST_WORDS = 1500  # matching takes quadratic time
 
 
 def edited(before: str, now: str) -> str:

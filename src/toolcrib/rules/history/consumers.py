@@ -6,14 +6,14 @@ from dataclasses import replace
 
 from toolcrib.basics.text import listed, shorten
 from toolcrib.changes.delta import Delta
-from toolcrib.changes.moves import Excuse, Move, moves, step_from_base
+from toolcrib.changes.moves import Move, MoveReason, moves, step_from_base
 from toolcrib.changes.steps import Step
 from toolcrib.model.bindings import BoundTool, bindings_serving, records_of
 from toolcrib.model.findings import Finding
 from toolcrib.model.layout import version_id
 from toolcrib.rules.consistency.bindings import SELECTING_KEYS
 
-_WHY_A_WARNING: dict[Excuse, str] = {
+_WHY_A_WARNING: dict[MoveReason, str] = {
     "emergency": "a yank or a rollback is never blocked",
     "not-served": "the tool is not served to them",
     "had-none": "every version that they could have had is yanked",
@@ -41,14 +41,14 @@ def _team_broken(delta: Delta, move: Move) -> Finding:
         follows=("version-changed", version_id(tool_id, move.new)) if move.old == move.new else None,
     )
     grants = [grant.team_id for grant in delta.head.grants(tool_id)]
-    if move.excuse == "range-edited" and move.teams[0] in grants:
+    if move.reason == "range-edited" and move.teams[0] in grants:
         at = ("grants", grants.index(move.teams[0]), "version")
         finding = replace(finding, path=delta.head.access[tool_id].path, pointer=at)
     elif not delta.touches(tool):
         finding = replace(finding, path=delta.head.versions[tool_id][move.new].path, pointer=())
     finding = with_causes(finding, move.step)
-    if move.excuse != "unannounced":
-        notes = (*finding.notes, f"only a warning: {_WHY_A_WARNING[move.excuse]}")
+    if move.reason != "unannounced":
+        notes = (*finding.notes, f"only a warning: {_WHY_A_WARNING[move.reason]}")
         return replace(finding, advisory=True, notes=notes, hint="make sure that their callers are ready")
     if move.old == move.new:
         return replace(finding, hint="publish the edit as a new version or, once they are ready, waive this too")
