@@ -10,7 +10,7 @@ from toolcrib.model.resolution import ToolAccess
 from toolcrib.model.snapshot import Entry, Snapshot
 
 
-class Reference(NamedTuple):
+class IdReference(NamedTuple):
     """A place where a file names a team or a tool."""
 
     kind: Literal["team", "tool"]
@@ -29,7 +29,7 @@ class RegistryIndex(NamedTuple):
     tool_ids: Collection[str]
     bindings: Mapping[str, Entry[BindingFile]]
     invocable: Callable[[str], Sequence[ToolAccess]]  # the tools that a team may invoke
-    server_references: Callable[[], Iterable[Reference]]
+    server_references: Callable[[], Iterable[IdReference]]
 
 
 def index_of(snapshot: Snapshot) -> RegistryIndex:
@@ -39,17 +39,17 @@ def index_of(snapshot: Snapshot) -> RegistryIndex:
     )
 
 
-def server_references(snapshot: Snapshot) -> Iterator[Reference]:
+def server_references(snapshot: Snapshot) -> Iterator[IdReference]:
     """The teams and tools that the servers' folders name. A team granted a tool twice is listed once."""
     for server_id, server in snapshot.servers.items():
-        yield Reference("team", server.data.owner_team, server_id, server.path, ("owner_team",))
+        yield IdReference("team", server.data.owner_team, server_id, server.path, ("owner_team",))
     for tool_id, tool in snapshot.tools.items():
         if tool.data.deprecated and (successor := tool.data.deprecated.replaced_by):
-            yield Reference("tool", successor, tool_id, tool.path, ("deprecated", "replaced_by"))
+            yield IdReference("tool", successor, tool_id, tool.path, ("deprecated", "replaced_by"))
     for tool_id, access in snapshot.access.items():
         seen = set()
         for row, grant in enumerate(access.data.grants):
             at = ("grants", row, "team_id")
             if grant.team_id not in seen and not access.is_faulty(at):
                 seen.add(grant.team_id)
-                yield Reference("team", grant.team_id, tool_id, access.path, at)
+                yield IdReference("team", grant.team_id, tool_id, access.path, at)

@@ -6,7 +6,7 @@ from toolcrib.basics.text import did_you_mean, shorten
 from toolcrib.model.bindings import matches
 from toolcrib.model.findings import Finding
 from toolcrib.model.layout import Place
-from toolcrib.rules.index import Reference, RegistryIndex
+from toolcrib.rules.index import IdReference, RegistryIndex
 
 
 def check_server_references(index: RegistryIndex) -> Iterator[Finding]:
@@ -16,8 +16,8 @@ def check_server_references(index: RegistryIndex) -> Iterator[Finding]:
 def check_binding_references(index: RegistryIndex) -> Iterator[Finding]:
     for binding_id, binding in index.bindings.items():
         data, path = binding.data, binding.path
-        renamed = [Reference("tool", key, binding_id, path, ("rename", key), on_key=True) for key in data.rename]
-        yield from _unresolved(index, [Reference("team", data.team_id, binding_id, path, ("team_id",)), *renamed])
+        renamed = [IdReference("tool", key, binding_id, path, ("rename", key), on_key=True) for key in data.rename]
+        yield from _unresolved(index, [IdReference("team", data.team_id, binding_id, path, ("team_id",)), *renamed])
         for row, glob in enumerate(data.tools or ()):
             if glob not in index.tool_ids and not any(matches(tool_id, glob) for tool_id in index.tool_ids):
                 choices = [*index.tool_ids, *(f"{server_id}/*" for server_id in index.server_ids)]
@@ -25,7 +25,7 @@ def check_binding_references(index: RegistryIndex) -> Iterator[Finding]:
                 yield binding.finding("unknown-tool", ("tools", row), f"`{shorten(glob)}` matches no tool", hint)
 
 
-def _unresolved(index: RegistryIndex, references: Iterable[Reference]) -> Iterator[Finding]:
+def _unresolved(index: RegistryIndex, references: Iterable[IdReference]) -> Iterator[Finding]:
     for kind, name, subject, path, pointer, on_key in references:
         if name in (index.team_ids if kind == "team" else index.tool_ids):
             continue
