@@ -1,4 +1,4 @@
-"""Writing all or nothing: a set of edits, or a whole folder."""
+"""Write a set of files, or a whole folder, all or nothing."""
 
 import json
 import os
@@ -15,7 +15,7 @@ _PLAN = "plan.json"
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    """Keep other toolcrib processes out. The lock is on the folder itself, so a kill leaves nothing behind."""
+    """Hold an exclusive lock on the folder itself, so that a killed process leaves no lock file behind."""
     if sys.platform == "win32":
         yield
         return
@@ -43,7 +43,7 @@ def write_all(root: Path, edits: Mapping[str, bytes | None]) -> None:
         _require_writable(root)
         pending.mkdir()
         for index, (path, content) in enumerate(edits.items()):
-            target = _inside(root, path)
+            target = _safe_path(root, path)
             if content is not None:
                 (pending / str(index)).write_bytes(content)
                 target.parent.mkdir(parents=True, exist_ok=True)
@@ -71,13 +71,13 @@ def is_half_written(root: Path) -> bool:
 
 
 def finish_writing(root: Path) -> bool:
-    """Complete an interrupted `write_all`, or discard one that had not begun. True if there was a plan."""
-    pending = _inside(root, _PENDING)
+    """Complete an interrupted `write_all`, or discard one that had not begun. Return True if it was completed."""
+    pending = _safe_path(root, _PENDING)
     planned = is_half_written(root)
     if planned:
         plan = _read_plan(pending / _PLAN)
         for index, (path, written) in enumerate(plan.items()):
-            target, staged = _inside(root, path), pending / str(index)
+            target, staged = _safe_path(root, path), pending / str(index)
             if not written:
                 target.unlink(missing_ok=True)
             elif staged.exists():
@@ -96,7 +96,7 @@ def _read_plan(file: Path) -> dict[str, bool]:
         raise OSError(EINVAL, "Not a plan that toolcrib wrote; delete its folder", str(file)) from error
 
 
-def _inside(root: Path, path: str) -> Path:
+def _safe_path(root: Path, path: str) -> Path:
     target = root / path
     if target.resolve() != root.resolve() / path or ".git" in path.lower().split("/") or path.startswith("/"):
         raise PermissionError(EACCES, "The path goes through a link, or out of its folder", str(target))
@@ -106,13 +106,13 @@ def _inside(root: Path, path: str) -> Path:
 def _remove_empty_folders(root: Path, paths: Mapping[str, object]) -> None:
     for path in paths:
         with suppress(OSError):
-            for folder in _inside(root, path).relative_to(root).parents[:-1]:
+            for folder in _safe_path(root, path).relative_to(root).parents[:-1]:
                 (root / folder).rmdir()
 
 
 @contextmanager
 def replacing_folder(target: Path) -> Iterator[Path]:
-    """Yield an empty folder, which takes the place of `target` if the block ends well."""
+    """Yield an empty folder, which takes the place of `target` unless the block raises."""
     target = target.resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
     new, old = (target.with_name(f".{target.name}.toolcrib-{age}") for age in ("new", "old"))
@@ -137,12 +137,12 @@ def replacing_folder(target: Path) -> Iterator[Path]:
 
 
 def _exchange(one: Path, other: Path) -> bool:
-    """Swap two folders in one step, where the system can. Python has no call for it."""
+    """Swap two folders atomically if the system can. With two renames, a reader could find no folder at all."""
     if sys.platform == "win32":
         return False
     import ctypes
 
-    libc, swap, here = ctypes.CDLL(None), 2, -100
+    libc, exchange, at_cwd = ctypes.CDLL(None), 2, -100  # RENAME_EXCHANGE (RENAME_SWAP on macOS) and AT_FDCWD
     if hasattr(libc, "renameat2"):
-        return bool(libc.renameat2(here, bytes(one), here, bytes(other), swap) == 0)
-    return hasattr(libc, "renamex_np") and libc.renamex_np(bytes(one), bytes(other), swap) == 0
+        return bool(libc.renameat2(at_cwd, bytes(one), at_cwd, bytes(other), exchange) == 0)
+    return hasattr(libc, "renamex_np") and libc.renamex_np(bytes(one), bytes(other), exchange) == 0

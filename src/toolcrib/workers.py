@@ -1,4 +1,4 @@
-"""Spreading many like jobs over the cores that we may use, while the caller gets on with something else."""
+"""Run jobs in worker processes while the caller does other work."""
 
 import errno
 import os
@@ -20,7 +20,7 @@ _work: Callable[[Any], Any]  # in a worker, what it does with a job
 
 @contextmanager
 def in_background(work: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Iterator[Result]]:
-    """The results, in order. `work` may run in another process, so it must change nothing."""
+    """Yield the results, in order. `work` may run in another process, so it must have no side effects."""
     # Only a forked worker has the registry without loading it again, and only on Linux is forking safe.
     workers = min(len(os.sched_getaffinity(0)), _MOST_WORKERS) if sys.platform == "linux" else 1
     if len(jobs) < FEWEST_JOBS or workers == 1:
@@ -29,25 +29,25 @@ def in_background(work: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterato
     from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
     from multiprocessing import get_context
 
-    pool = ProcessPoolExecutor(workers, get_context("fork"), _start, (lambda index: work(jobs[index]),))
+    pool = ProcessPoolExecutor(workers, get_context("fork"), _init_worker, (lambda index: work(jobs[index]),))
     try:
-        yield pool.map(_do, range(len(jobs)), chunksize=25)
+        yield pool.map(_run_job, range(len(jobs)), chunksize=25)
     except BrokenExecutor as error:
-        raise ChildProcessError(errno.ECHILD, "a worker process was killed, perhaps for want of memory") from error
+        raise ChildProcessError(errno.ECHILD, "a worker process was killed, perhaps because memory ran out") from error
     finally:
         pool.shutdown(cancel_futures=True)
 
 
-def _start(work: Callable[[Any], Any]) -> None:
+def _init_worker(work: Callable[[Any], Any]) -> None:
     global _work
     _work = work
-    # Ctrl-C is for the main process to answer.
+    # Only the main process handles Ctrl-C.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
 
 
-def _end_with_parent() -> None:
-    """A worker whose parent was killed would wait for jobs for ever, and keep the build's lock."""
+def _exit_with_parent() -> None:
+    """Exit when the parent dies. The worker would otherwise wait for ever, holding the build's lock."""
     from multiprocessing import parent_process
 
     if parent := parent_process():
@@ -55,5 +55,5 @@ def _end_with_parent() -> None:
         os._exit(1)
 
 
-def _do(index: int) -> Any:
+def _run_job(index: int) -> Any:
     return _work(index)

@@ -1,4 +1,4 @@
-"""The rows of a tool's access.yaml."""
+"""Edit the rows of a tool's access.yaml."""
 
 from collections.abc import Collection, Mapping, Sequence
 
@@ -9,30 +9,30 @@ from toolcrib.model.layout import Place
 
 
 def update_rows(draft: Draft, tool_id: str, changes: Mapping[str, JsonObject]) -> None:
-    """For each team, the keys to set in its row or, with None, to remove."""
+    """Set the given keys in each team's row. None removes a key."""
     if changes:
-        with draft.changing(draft.snapshot.access[tool_id]) as values:
+        with draft.editing(draft.snapshot.access[tool_id]) as values:
             for grant, row in zip(draft.snapshot.grants(tool_id), values["grants"], strict=True):
                 assign(row, changes.get(grant.team_id, {}))
 
 
 def add_rows(draft: Draft, tool_id: str, new: Sequence[JsonObject]) -> None:
-    """Rows that are in order stay so, and then two changes that each add a team seldom conflict."""
+    """Add rows. Sorted rows stay sorted, so two changes that each add a team seldom conflict."""
     access = draft.snapshot.access.get(tool_id)
     new = sorted(new, key=_team_of)
     if new and access is None:
         draft.create(Place("access", tool_id), {"grants": new})
     elif new and access:
-        with draft.changing(access) as values:
+        with draft.editing(access) as values:
             rows = values.get("grants") or []
             in_order = rows == sorted(rows, key=_team_of)
             values["grants"] = sorted([*rows, *new], key=_team_of) if in_order else [*rows, *new]
 
 
 def remove_rows(draft: Draft, tool_id: str, teams: Collection[str] | None) -> list[str]:
-    """Those of these teams, or of all, whatever else is wrong with the file. Returns the teams that had one."""
+    """Remove the rows of `teams` (None: all), even from an invalid file. Return the teams that had one."""
     access = draft.snapshot.access[tool_id]
-    with draft.changing(access) as values:
+    with draft.editing(access) as values:
         rows = values.get("grants") or []
         if not isinstance(rows, list):
             raise UneditableError("its `grants` is not a list", "write one `- team_id: TEAM` for each team")

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from toolcrib.authoring.yaml.editor import edited, says
-from toolcrib.authoring.yaml.writer import block
+from toolcrib.authoring.yaml.editor import edited, reads_as
+from toolcrib.authoring.yaml.writer import to_yaml
 from toolcrib.files import locked, write_all
 from toolcrib.model.errors import ToolcribError
 from toolcrib.model.fields import JsonObject
@@ -36,7 +36,7 @@ class Action(NamedTuple):
 
 
 class UneditableError(ToolcribError):
-    """This one file cannot be made to say what is wanted."""
+    """One file cannot be edited or written as asked."""
 
 
 @dataclass
@@ -47,16 +47,16 @@ class Draft:
     actions: list[Action] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)  # what the command itself has to report
     next_steps: list[str] = field(default_factory=list)
-    # An emergency only takes things away, so any error that shows after it was there before, hidden by another.
+    # Set by revoke, disable and yank. They only take access away, so no error in the registry blocks them.
     is_emergency: bool = False
-    # What a finding's subject is called after the edit.
-    subject_now: Callable[[str], str] = str
+    # Maps a finding's subject to its id after a rename.
+    rename_subject: Callable[[str], str] = str
     _last_load: tuple[Files, Loaded] | None = None
     _last_errors: tuple[Files, list[Finding]] | None = None
 
     @property
     def snapshot(self) -> Snapshot:
-        """The registry as it was found."""
+        """The registry before the edit."""
         return self.before.snapshot
 
     def did(self, kind: str, subject: str, message: str, **details: object) -> None:
@@ -66,11 +66,13 @@ class Draft:
         return self.files.get(path) or self.before.tree.read(path)
 
     def create(self, place: Place, values: JsonObject) -> None:
-        """A new file. Keys whose value is None are left out."""
-        self.files[place.path] = _whole(place.path, {key: value for key, value in values.items() if value is not None})
+        """Add a new file, leaving out the keys whose value is None."""
+        self.files[place.path] = _new_file(
+            place.path, {key: value for key, value in values.items() if value is not None}
+        )
 
     def values_of(self, entry: Entry[FileModel]) -> JsonObject:
-        """What the file says as its author wrote it, faults included: a copy in which no alias makes two places one."""
+        """Return a copy of the file's raw values, invalid ones included, with aliases expanded."""
         path, shown = entry.path, self.before.tree.shown(entry.path)
         item = self.before.tree.items.get(path)
         if path not in self.files and (item is None or refusal_of(path, item, None)):
@@ -85,23 +87,23 @@ class Draft:
         return values
 
     @contextmanager
-    def changing(self, entry: Entry[FileModel]) -> Iterator[JsonObject]:
-        """Whatever the block does to the file's values is done to the file."""
+    def editing(self, entry: Entry[FileModel]) -> Iterator[JsonObject]:
+        """Yield the file's values, and apply the block's changes to the file."""
         values = self.values_of(entry)
         yield values
         content, shown = self.read(entry.path), self.before.tree.shown(entry.path)
         changed = edited(content, values)
         if changed is None:
-            changed = _whole(shown, values)
+            changed = _new_file(shown, values)
             if not self.is_emergency:
                 raise UneditableError(f"{shown} cannot be edited without losing its layout", "edit it by hand")
-            self.next_steps.append(f"restore any comments in {shown}, which had to be written afresh")
+            self.next_steps.append(f"restore any comments in {shown}, which had to be rewritten from its values")
         if changed != content:
             self.files[entry.path] = changed
 
     @contextmanager
-    def going_on_without(self, entry: Entry[FileModel]) -> Iterator[None]:
-        """In an emergency, a file that cannot be edited is reported and holds up no other."""
+    def skip_if_uneditable(self, entry: Entry[FileModel]) -> Iterator[None]:
+        """Report a file that cannot be edited as a finding, so that the other files are still edited."""
         try:
             yield
         except UneditableError as error:
@@ -109,7 +111,7 @@ class Draft:
             self.findings.append(entry.finding("invalid-yaml", (), message, f"{error.hint}, and run this again"))
 
     def after(self) -> Loaded:
-        """The registry as it would be with the files gathered so far."""
+        """Load the registry as it would be with the edits so far."""
         files, loaded = self._last_load or ({}, self.before)
         if files != self.files:
             # With their blob ids, the files that the edit leaves alone are not read a second time.
@@ -120,12 +122,12 @@ class Draft:
         return loaded
 
     def added_errors(self) -> list[Finding]:
-        """What `check` would refuse in this edit. The faults that the registry already had are not its doing."""
+        """Return the errors that `check` would report after this edit and did not before."""
         files, added = self._last_errors or ({}, [])
         if files != self.files and not self.is_emergency:
             errors = errors_in(checks.check(self.after(), self.before).findings)
             known = errors and errors_in(checks.check_buildable(self.before).findings)
-            allowed = Counter((finding.rule, self.subject_now(finding.subject)) for finding in known)
+            allowed = Counter((finding.rule, self.rename_subject(finding.subject)) for finding in known)
             excess = Counter((finding.rule, finding.subject) for finding in errors) - allowed
             added = [error for error in errors if (error.rule, error.subject) in excess]
             self._last_errors = dict(self.files), added
@@ -137,7 +139,7 @@ class Draft:
 
 @contextmanager
 def drafting(location: Location) -> Iterator[Draft]:
-    """No other toolcrib edits the registry between the reading and the writing."""
+    """Lock and load the registry, and yield an empty draft of it."""
     with locked(location.folder):
         before = load(location.tree())
         for finding in before.findings:
@@ -156,7 +158,7 @@ def assign(values: JsonObject, changes: JsonObject) -> None:
 
 
 def mapping_at(values: JsonObject, key: str) -> JsonObject:
-    """The mapping under this key, which is made if there is none."""
+    """Return the mapping under `key`, creating it if there is none."""
     if not isinstance(values.get(key), dict):
         values[key] = {}
     mapping: JsonObject = values[key]
@@ -167,9 +169,9 @@ def errors_in(findings: Iterable[Finding]) -> list[Finding]:
     return [finding for finding in findings if finding.severity == "error"]
 
 
-def _whole(name: str, values: JsonObject) -> bytes:
-    content = block(values).encode()
-    if not says(content, values):
+def _new_file(name: str, values: JsonObject) -> bytes:
+    content = to_yaml(values).encode()
+    if not reads_as(content, values):
         faults = read_yaml(content).faults
         raise UneditableError(
             f"{name} cannot be written: {faults[0].message if faults else 'it would not read back the same'}",

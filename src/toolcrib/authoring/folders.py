@@ -1,4 +1,4 @@
-"""A safe folder for any MCP tool name."""
+"""Choose a portable folder name for any MCP tool name."""
 
 import hashlib
 import re
@@ -9,7 +9,7 @@ from toolcrib.model.layout import is_id, is_yaml
 
 
 def folders_for(names: Iterable[str], existing: Iterable[str]) -> dict[str, str]:
-    """By name. `existing` is whatever the server's folder already holds. The order of `names` changes nothing."""
+    """Map each tool name to a folder name that is not in `existing`, whatever the order of `names`."""
     taken = {name.casefold() for name in existing}
 
     def is_free(folder: str) -> bool:

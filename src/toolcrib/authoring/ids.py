@@ -1,4 +1,4 @@
-"""Ids from a command line: those that must exist, and those that must not."""
+"""Validate the ids given on a command line."""
 
 from collections.abc import Iterable
 from typing import Literal
@@ -21,7 +21,7 @@ def known_team(draft: Draft, team_id: str) -> str:
 
 
 def matching_tools(draft: Draft, patterns: Iterable[str], read_only: bool = False) -> list[str]:
-    """Each tool once. A tool_id or a glob that matches nothing is a mistake."""
+    """Expand tool_ids and globs into sorted tool_ids. Raise if one of them matches nothing."""
     tools, found = draft.snapshot.tools, set()
     for pattern in patterns:
         matching = [pattern] if pattern in tools else [tool_id for tool_id in tools if matches(tool_id, pattern)]
@@ -52,6 +52,6 @@ def require_new_id(draft: Draft, kind: Literal["team", "server", "binding"], new
 
 
 def names_in_server(draft: Draft, server_id: str) -> set[str]:
-    """Of the folders and files directly in the server's folder."""
+    """Return the names of the folders and files directly in the server's folder."""
     prefix = f"servers/{server_id}/"
     return {path.removeprefix(prefix).partition("/")[0] for path in draft.before.tree.items if path.startswith(prefix)}

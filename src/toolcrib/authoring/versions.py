@@ -47,7 +47,7 @@ def announce_version(draft: Draft, tool_id: str, numbered: Numbered) -> None:
 def make_current(draft: Draft, tool_id: str, number: str) -> None:
     tool = draft.snapshot.tools[tool_id]
     was = tool.data.current_version
-    with draft.changing(tool) as values:
+    with draft.editing(tool) as values:
         values["current_version"] = number
     if number != was and number in draft.snapshot.versions[tool_id]:
         way = "back" if semver.precedence(number) < semver.precedence(was) else "forward"

@@ -18,9 +18,9 @@ from toolcrib.rules.index import index_of
 from toolcrib.source.loading.loader import Loaded
 
 # Where GitHub looks, in its order, and then GitLab's own place. The first that exists hides the others.
-_PLACES = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS", ".gitlab/CODEOWNERS")
+_LOCATIONS = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS", ".gitlab/CODEOWNERS")
 # Whoever can edit one of these can switch the check off.
-_GATES = (".github/workflows/", ".gitlab-ci.yml", ".pre-commit-config.yaml")
+_CHECK_CONFIG = (".github/workflows/", ".gitlab-ci.yml", ".pre-commit-config.yaml")
 _OWNER = re.compile(r"@[\w.-]+(?:/[\w.-]+)*|[\w.%+'-]+@[\w-]+(?:\.[\w-]+)+", re.ASCII)
 _OWNER_HINT = 'write one "@user", "@org/team" or email address for each item: GitHub skips any other line in silence'
 
@@ -30,11 +30,11 @@ class Plan:
     path: str  # from the repository's root
     content: bytes
     is_stale: bool
-    notes: tuple[str, ...]  # what is left unguarded
+    notes: tuple[str, ...]  # warnings about paths that no owner protects
 
 
 def owner_faults(loaded: Loaded) -> list[Finding]:
-    """The errors that would make the block wrong."""
+    """Return the errors that would make the block wrong."""
     snapshot = loaded.snapshot
     found = list(_bad_owners(snapshot.settings, "maintainers", snapshot.settings.data.maintainers))
     for team in snapshot.teams.values():
@@ -47,23 +47,23 @@ def owner_faults(loaded: Loaded) -> list[Finding]:
 
 
 def plan_codeowners(root: Path, registry: Path, loaded: Loaded) -> Plan:
-    """The file as it should be. All that is outside the block stays, byte for byte."""
+    """Work out the new CODEOWNERS. Everything outside the block stays, byte for byte."""
     prefix = "".join(f"{part}/" for part in registry.relative_to(root).parts)
     if not prefix.isprintable() or re.search(r"[][*?\\#]", prefix):
         raise ToolcribError(f"CODEOWNERS has no way to spell the path {prefix}", "rename the registry's folder")
-    path = next((place for place in _PLACES if (root / place).is_file()), _PLACES[0])
+    path = next((place for place in _LOCATIONS if (root / place).is_file()), _LOCATIONS[0])
     old = (root / path).read_bytes() if (root / path).is_file() else b""
-    guarded = [*_GATES, *_PLACES[: _PLACES.index(path) + 1]]
+    guarded = [*_CHECK_CONFIG, *_LOCATIONS[: _LOCATIONS.index(path) + 1]]
     newline = b"\r\n" if b"\r\n" in old else b"\n"
     # The markers name the registry, since a repository may hold several.
     begin, end = (f"# {word} toolcrib /{prefix}" for word in ("BEGIN", "END"))
     lines = [begin, "# Written by `toolcrib codeowners`. Edit the registry, and run it again."]
     lines += [*_rules(loaded.snapshot, prefix, guarded), end]
     block = b"".join(line.encode() + newline for line in lines)
-    above, below = _around(old, begin, end, path) or (old.rstrip(b"\r\n") + newline * 2 if old.strip() else b"", b"")
+    above, below = _outside(old, begin, end, path) or (old.rstrip(b"\r\n") + newline * 2 if old.strip() else b"", b"")
     content = above + block + below
     governed = [prefix + file for file in loaded.tree.items] + guarded
-    notes = [*_unguarded(loaded), *_overriding(below, path, (above + block).count(b"\n"), governed)]
+    notes = [*_missing_owners(loaded), *_overriding(below, path, (above + block).count(b"\n"), governed)]
     return Plan(path, content, content.splitlines() != old.splitlines(), tuple(notes))
 
 
@@ -74,7 +74,7 @@ def _bad_owners(entry: Entry[FileModel], key: str, owners: Sequence[str]) -> Ite
 
 
 def _rules(snapshot: Snapshot, prefix: str, guarded: Sequence[str]) -> Iterator[str]:
-    """The last match wins, so the maintainers get everything and then each owner its folder."""
+    """Yield the block's lines. The last match wins, so the maintainers' come first and then each server's."""
     folder = "/" + prefix.replace(" ", "\\ ")
     if maintainers := " ".join(snapshot.settings.data.maintainers):
         yield f"{folder if prefix else '*'} {maintainers}"
@@ -85,8 +85,8 @@ def _rules(snapshot: Snapshot, prefix: str, guarded: Sequence[str]) -> Iterator[
             yield f"{folder}servers/{server_id}/ {owners}"
 
 
-def _around(content: bytes, begin: str, end: str, path: str) -> tuple[bytes, bytes] | None:
-    """What is above the block and what is below it, if there is one."""
+def _outside(content: bytes, begin: str, end: str, path: str) -> tuple[bytes, bytes] | None:
+    """Return the text above the block and below it, or None if there is no block."""
     starts, ends = (
         list(re.finditer(rb"(?:^|(?<=\A\xef\xbb\xbf))%b[ \t\r]*(?:\n|\Z)" % re.escape(marker.encode()), content, re.M))
         for marker in (begin, end)
@@ -100,7 +100,7 @@ def _around(content: bytes, begin: str, end: str, path: str) -> tuple[bytes, byt
     return content[: starts[0].start()], content[ends[0].end() :]
 
 
-def _unguarded(loaded: Loaded) -> Iterator[str]:
+def _missing_owners(loaded: Loaded) -> Iterator[str]:
     snapshot, shown = loaded.snapshot, loaded.tree.shown
     if not snapshot.settings.data.maintainers:
         yield (
@@ -122,7 +122,7 @@ def _overriding(below: bytes, path: str, lines_above: int, governed: Sequence[st
 
 
 def _may_match(pattern: str, file: str) -> bool:
-    """A `*` crosses folders here, so this errs on the side of a warning."""
+    """Tell whether the pattern could match the file. `*` crosses folders here, which errs towards a warning."""
     glob = pattern.strip("/").replace("**/", "*")
     if "/" in pattern.rstrip("/"):
         return fnmatchcase(file, glob) or fnmatchcase(file, f"{glob}/*")

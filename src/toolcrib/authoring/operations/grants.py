@@ -15,27 +15,27 @@ from toolcrib.model.layout import server_of
 from toolcrib.model.resolution import includes
 
 # By tool and team, the keys that its row is to have. None removes a key.
-Wanted = Mapping[str, Mapping[str, JsonObject]]
+RowChanges = Mapping[str, Mapping[str, JsonObject]]
 _ROW_KEYS = ("permission_level", "version", "reason")
 
 
-def grant(draft: Draft, teams: Sequence[str], tool_ids: Sequence[str], terms: JsonObject) -> None:
-    """Without a level in `terms`, only the rows that exist are edited."""
+def grant(draft: Draft, teams: Sequence[str], tool_ids: Sequence[str], fields: JsonObject) -> None:
+    """Grant each tool to each team. Without a level in `fields`, only existing rows are edited."""
     _require_readable(draft, tool_ids)
     wanted: dict[str, dict[str, JsonObject]] = {}
     for team in teams:
         known_team(draft, team)
-        held = [t for t in tool_ids if "permission_level" in terms or team in {*_rows(draft, t), _owner(draft, t)}]
+        held = [t for t in tool_ids if "permission_level" in fields or team in {*_rows(draft, t), _owner(draft, t)}]
         if not held:
             hint = "say what it may do with --level discover, invoke or admin"
             raise ToolcribError(f"{team} has no grant on {listed(tool_ids, 3)} yet", hint)
         for tool_id in held:
-            wanted.setdefault(tool_id, {})[team] = terms
+            wanted.setdefault(tool_id, {})[team] = fields
     _write(draft, wanted)
 
 
-def grant_like(draft: Draft, teams: Sequence[str], tool_ids: Sequence[str], model: str, terms: JsonObject) -> None:
-    """The grants that the team `model` has on these tools, with their ranges. Its reasons are its own."""
+def grant_like(draft: Draft, teams: Sequence[str], tool_ids: Sequence[str], model: str, fields: JsonObject) -> None:
+    """Copy the levels and ranges, but not the reasons, that the team `model` has on these tools."""
     _require_readable(draft, tool_ids)
     for team in (model, *teams):
         known_team(draft, team)
@@ -45,15 +45,15 @@ def grant_like(draft: Draft, teams: Sequence[str], tool_ids: Sequence[str], mode
         raise ToolcribError(f"{model} has no grant on these tools", hint)
     wanted = {}
     for tool_id, row in theirs.items():
-        copy = {"permission_level": row.permission_level, "version": row.version} | terms
+        copy = {"permission_level": row.permission_level, "version": row.version} | fields
         wanted[tool_id] = dict.fromkeys(teams, copy)
     _write(draft, _only_gains(draft, wanted))
 
 
 def grant_from(
-    draft: Draft, teams: Sequence[str] | None, tool_ids: Sequence[str], source: str, terms: JsonObject
+    draft: Draft, teams: Sequence[str] | None, tool_ids: Sequence[str], source: str, fields: JsonObject
 ) -> None:
-    """The grants that these teams, or all, have on the tool `source`. Its ranges mean nothing to another tool."""
+    """Copy the levels and reasons, but not the ranges, that `teams` (None: all) have on the tool `source`."""
     look_up("tool", source, draft.snapshot.tools)
     _require_readable(draft, [source, *tool_ids])
     rows = _rows(draft, source)
@@ -62,14 +62,14 @@ def grant_from(
         who = f"{listed(without)} has no grant" if without else "no team has a grant"
         raise ToolcribError(f"{who} on {source}", f"`toolcrib who-can {source}` shows who has")
     copies = {
-        team: {"permission_level": rows[team].permission_level, "reason": rows[team].reason} | terms
+        team: {"permission_level": rows[team].permission_level, "reason": rows[team].reason} | fields
         for team in teams or rows
     }
     _write(draft, _only_gains(draft, dict.fromkeys(tool_ids, copies)))
 
 
 def revoke(draft: Draft, teams: Sequence[str] | None, tool_ids: Sequence[str]) -> None:
-    """From these teams, or from all. A team whose file is gone can still lose its rows."""
+    """Revoke the tools from `teams` (None: all), even from a team whose file is gone."""
     draft.is_emergency = True
     snapshot = draft.snapshot
     granted = {row.team_id for access in snapshot.access.values() for row in access.data.grants}
@@ -78,43 +78,43 @@ def revoke(draft: Draft, teams: Sequence[str] | None, tool_ids: Sequence[str]) -
     for tool_id in tool_ids:
         access = snapshot.access.get(tool_id)
         if access and (teams is None or not access.is_valid() or not _rows(draft, tool_id).keys().isdisjoint(teams)):
-            with draft.going_on_without(access):
+            with draft.skip_if_uneditable(access):
                 if gone := remove_rows(draft, tool_id, teams):
                     draft.did("revoked", tool_id, f"Revoked {tool_id} from {listed(gone)}", teams=gone)
     _note_owners(draft, [(tool_id, team) for tool_id in tool_ids for team in teams or ()])
 
 
-def _only_gains(draft: Draft, wanted: Wanted) -> Wanted:
-    """A copy takes nothing away: where a team has a row, its level can rise and the rest of it stays."""
+def _only_gains(draft: Draft, wanted: RowChanges) -> RowChanges:
+    """Limit copied grants to new rows and higher levels, so that a copy takes nothing away."""
     gains: dict[str, dict[str, JsonObject]] = {}
     for tool_id, by_team in wanted.items():
         rows, gains[tool_id] = _rows(draft, tool_id), {}
-        for team, terms in by_team.items():
+        for team, fields in by_team.items():
             if team == _owner(draft, tool_id):
                 continue
             if team not in rows:
-                gains[tool_id][team] = terms
-            elif not includes(rows[team].permission_level, terms["permission_level"]):
-                gains[tool_id][team] = {"permission_level": terms["permission_level"]}
+                gains[tool_id][team] = fields
+            elif not includes(rows[team].permission_level, fields["permission_level"]):
+                gains[tool_id][team] = {"permission_level": fields["permission_level"]}
     return gains
 
 
-def _write(draft: Draft, wanted: Wanted) -> None:
+def _write(draft: Draft, wanted: RowChanges) -> None:
     owned = []
     for tool_id, by_team in sorted(wanted.items()):
         rows, edits, new = _rows(draft, tool_id), {}, []
         outcomes: dict[tuple[str, str, str | None], list[str]] = {}
-        for team, terms in sorted(by_team.items()):
+        for team, fields in sorted(by_team.items()):
             old = rows.get(team)
             had = {key: getattr(old, key) for key in _ROW_KEYS} if old else {"permission_level": "admin"}
-            row: JsonObject = had | terms
-            if not old and team == _owner(draft, tool_id) and not terms.get("version"):
+            row: JsonObject = had | fields
+            if not old and team == _owner(draft, tool_id) and not fields.get("version"):
                 owned.append((tool_id, team))
                 continue
             if not old:
                 new.append({"team_id": team} | {key: row[key] for key in _ROW_KEYS if row.get(key)})
             elif row != had:
-                edits[team] = {key: value for key, value in terms.items() if value != had[key]}
+                edits[team] = {key: value for key, value in fields.items() if value != had[key]}
             else:
                 continue
             is_lower = old and not includes(row["permission_level"], old.permission_level)

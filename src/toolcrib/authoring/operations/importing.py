@@ -1,4 +1,4 @@
-"""Bringing a server's tools in line with what it offers."""
+"""Update a server's registered tools from its tools/list result."""
 
 from dataclasses import dataclass, replace
 
@@ -24,7 +24,7 @@ from toolcrib.model.tool_lists import ListedTool, ToolList
 
 
 @dataclass(frozen=True, slots=True)
-class Import:
+class ImportRequest:
     server_id: str
     offered: ToolList
     source: str  # where the list came from, as findings show it
@@ -45,8 +45,8 @@ def ensure_server(draft: Draft, server_id: str, options: ServerOptions) -> None:
         raise ToolcribError(f"there is no server `{shorten(server_id)}`", hint)
 
 
-def import_tools(draft: Draft, job: Import) -> None:
-    """A tool that would leave the registry with an error is skipped and reported, and the others go in."""
+def import_tools(draft: Draft, job: ImportRequest) -> None:
+    """Import the listed tools. Skip and report each one that would add an error to the registry."""
     snapshot = draft.snapshot
     registered = {snapshot.name_of(t): t for t in snapshot.tools if server_of(t) == job.server_id}
     folders = folders_for(job.offered.tools.keys() - registered.keys(), names_in_server(draft, job.server_id))
@@ -57,44 +57,46 @@ def import_tools(draft: Draft, job: Import) -> None:
     skipped: dict[str, Finding] = {}
     while True:
         draft.files, draft.actions, draft.findings = dict(start[0]), list(start[1]), []
-        going_in = {tool_id: name for name, tool_id in tool_ids.items() if name not in skipped}
-        if not (obstacles := _attempt(draft, job, going_in, absent)):
+        included = {tool_id: name for name, tool_id in tool_ids.items() if name not in skipped}
+        if not (failures := _try_import(draft, job, included, absent)):
             break
-        skipped |= {going_in[t]: _skipped(job, going_in[t], *obstacle) for t, obstacle in obstacles.items()}
+        skipped |= {included[t]: _skipped(job, included[t], *failure) for t, failure in failures.items()}
 
     draft.findings += [*job.offered.findings, *skipped.values()]
     if job.offered.partial:
-        message = "this is one page of the server's tools, so none is taken as gone"
+        message = "this is one page of the server's tools, so tools that it lacks are not disabled"
         hint = "follow `nextCursor` and save all the pages as one list, or use --live"
         draft.findings.append(Finding("partial-list", job.server_id, message, hint, job.source, line=1, column=1))
     kinds = {action.kind for action in draft.actions}
     if "tool-added" in kinds:
-        draft.next_steps.append(f"let teams in with `toolcrib grant TEAM '{job.server_id}/*' --level invoke`")
+        draft.next_steps.append(f"grant access with `toolcrib grant TEAM '{job.server_id}/*' --level invoke`")
     if "moved" in kinds:
         draft.next_steps.append("tell the moved teams: the server has already changed (--pin would hold them back)")
 
 
-def _attempt(draft: Draft, job: Import, going_in: dict[str, str], absent: list[str]) -> dict[str, tuple[str, str]]:
-    """Draft all of it. Returns a message and a hint for each tool that stands in the way."""
-    obstacles = {}
-    for tool_id, name in going_in.items():
+def _try_import(
+    draft: Draft, job: ImportRequest, included: dict[str, str], absent: list[str]
+) -> dict[str, tuple[str, str]]:
+    """Draft the whole import. Return a message and a hint for each tool that causes an error."""
+    failures = {}
+    for tool_id, name in included.items():
         try:
             _import_tool(draft, job, tool_id, job.offered.tools[name])
         except UneditableError as error:
-            obstacles[tool_id] = error.message, error.hint
-    if obstacles:
-        return obstacles
+            failures[tool_id] = error.message, error.hint
+    if failures:
+        return failures
     for tool_id in [] if job.offered.partial else absent:
         if draft.snapshot.tools[tool_id].data.enabled:
             set_enabled(draft, tool_id, False, VANISHED)
     settle_teams(draft, job.way)
     for finding in reversed(draft.added_errors()):
-        for tool_id in _to_blame(draft, finding) & going_in.keys():
-            obstacles[tool_id] = f"{finding.full_message} [{finding.rule}]", finding.hint
-    return obstacles
+        for tool_id in _tools_causing(draft, finding) & included.keys():
+            failures[tool_id] = f"{finding.full_message} [{finding.rule}]", finding.hint
+    return failures
 
 
-def _to_blame(draft: Draft, error: Finding) -> set[str]:
+def _tools_causing(draft: Draft, error: Finding) -> set[str]:
     if error.rule != "binding-name-clash":
         return {error.subject.partition("@")[0]}
     after = draft.after().snapshot
@@ -106,12 +108,12 @@ def _to_blame(draft: Draft, error: Finding) -> set[str]:
     return {tool_id for clash in clashes if len(clash) > 1 for tool_id in clash if tool_id in changed}
 
 
-def _skipped(job: Import, name: str, problem: str, hint: str) -> Finding:
+def _skipped(job: ImportRequest, name: str, problem: str, hint: str) -> Finding:
     message = f"`{shorten(name)}` cannot be registered: {problem}"
     return Finding("invalid-tool", name, message, hint, job.source, line=1, column=1)
 
 
-def _import_tool(draft: Draft, job: Import, tool_id: str, tool: ListedTool) -> None:
+def _import_tool(draft: Draft, job: ImportRequest, tool_id: str, tool: ListedTool) -> None:
     entry = draft.snapshot.tools.get(tool_id)
     if entry is None:
         add_tool(draft, tool_id, tool.name, _wording(tool), tool)
@@ -119,7 +121,7 @@ def _import_tool(draft: Draft, job: Import, tool_id: str, tool: ListedTool) -> N
         _update_wording(draft, tool_id, tool)
         _update_schemas(draft, tool_id, tool)
         if not entry.data.enabled:
-            _returned(draft, tool_id, job.reenable)
+            _handle_disabled(draft, tool_id, job.reenable)
     if not tool.has_description:
         message = f"the server gives {tool_id} no description"
         hint = "describe it in the server: models choose tools by their descriptions"
@@ -128,7 +130,7 @@ def _import_tool(draft: Draft, job: Import, tool_id: str, tool: ListedTool) -> N
 
 
 def _wording(tool: ListedTool) -> JsonObject:
-    """The keys of tool.yaml that follow the server."""
+    """Return the keys of tool.yaml that are copied from the server."""
     return {
         "title": tool.title,
         "description": tool.registered_description,
@@ -143,9 +145,9 @@ def _update_wording(draft: Draft, tool_id: str, tool: ListedTool) -> None:
     entry = draft.snapshot.tools[tool_id]
     registered, offered = entry.data.model_dump(mode="json"), _wording(tool)
     if not tool.has_description:
-        del offered["description"]  # a stand-in never replaces what somebody wrote
+        del offered["description"]  # a placeholder never replaces what somebody wrote
     if changed := {key: value for key, value in offered.items() if not same(value, registered[key])}:
-        with draft.changing(entry) as values:
+        with draft.editing(entry) as values:
             assign(values, changed)
         draft.did("tool-updated", tool_id, f"Updated the {listed(changed)} of {tool_id}", keys=list(changed))
 
@@ -167,7 +169,7 @@ def _update_schemas(draft: Draft, tool_id: str, tool: ListedTool) -> None:
         make_current(draft, tool_id, number)
 
 
-def _returned(draft: Draft, tool_id: str, reenable: bool) -> None:
+def _handle_disabled(draft: Draft, tool_id: str, reenable: bool) -> None:
     entry = draft.snapshot.tools[tool_id]
     had_vanished = entry.data.disabled_reason == VANISHED
     if had_vanished and reenable:

@@ -1,4 +1,4 @@
-"""A new registry repository."""
+"""Create a registry repository."""
 
 import json
 import re
@@ -31,9 +31,9 @@ class Source(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Started:
+class InitResult:
     written: list[str]
-    to_do: list[str]  # what the user must see to
+    to_do: list[str]  # steps left for the user
 
 
 def parse_source(text: str) -> Source:
@@ -46,13 +46,13 @@ def parse_source(text: str) -> Source:
 
 
 def installed_source() -> Source | None:
-    """Where this toolcrib came from, if pip took it from git (PEP 610)."""
+    """Return where this toolcrib came from, if pip took it from git (PEP 610)."""
     origin = json.loads(distribution("toolcrib").read_text("direct_url.json") or "{}")
     return Source(origin["url"], origin["vcs_info"]["commit_id"]) if "vcs_info" in origin else None
 
 
-def start(folder: Path, registry: Path, name: str, source: Source | None, pages: bool, drift: bool) -> Started:
-    """Files that are there already are left alone, so a second run adds only what is missing."""
+def create(folder: Path, registry: Path, name: str, source: Source | None, pages: bool, drift: bool) -> InitResult:
+    """Write the files of a new repository. Existing ones are left alone, so a second run adds only what is missing."""
     folder, registry = folder.resolve(), registry.resolve()
     if not registry.is_relative_to(folder):
         raise ToolcribError(f"{registry} is not inside {folder}", "give --registry a folder of the new repository")
@@ -71,7 +71,7 @@ def start(folder: Path, registry: Path, name: str, source: Source | None, pages:
         contents = {path: text for path, text in contents.items() if path.startswith(".github/")}
     else:
         settings = (registry / "registry.yaml").relative_to(folder).as_posix()
-        contents[settings] = _filled("registry.yml", {"NAME": name})
+        contents[settings] = _render("registry.yml", {"NAME": name})
     kept = [path for path in contents if (folder / path).exists()]
     edits = {path: text.encode() for path, text in contents.items() if path not in kept}
     ignored = (folder / ".gitignore").read_bytes() if (folder / ".gitignore").exists() else b""
@@ -85,7 +85,7 @@ def start(folder: Path, registry: Path, name: str, source: Source | None, pages:
         to_do.append(f"GitHub and pre-commit look only in {root}: move .github/ and .pre-commit-config.yaml there")
     if (source is None or source.url.startswith("file:")) and any(path.startswith(".github/") for path in edits):
         to_do.append("CI must install toolcrib from somewhere that it can reach: set that in .github/workflows/")
-    return Started(sorted(edits), to_do)
+    return InitResult(sorted(edits), to_do)
 
 
 def _branch(root: Path) -> str:
@@ -99,17 +99,17 @@ def _contents(registry: str, branch: str, source: Source | None, pages: bool, dr
     if source:
         values |= {"URL": source.url, "COMMIT": source.revision}
     contents = {
-        "README.md": _filled("README.md", values),
-        ".pre-commit-config.yaml": _filled("pre-commit.yml" if source else "pre-commit-local.yml", values),
-        _WORKFLOW: _filled("toolcrib.yml", values) + (_filled("pages.yml", values) if pages else ""),
+        "README.md": _render("README.md", values),
+        ".pre-commit-config.yaml": _render("pre-commit.yml" if source else "pre-commit-local.yml", values),
+        _WORKFLOW: _render("toolcrib.yml", values) + (_render("pages.yml", values) if pages else ""),
     }
     if drift:
         with_extra = {"REQUIREMENT": f"toolcrib[live] @ {source.requirement}" if source else ""}
-        contents[".github/workflows/toolcrib-drift.yml"] = _filled("drift.yml", values | with_extra)
+        contents[".github/workflows/toolcrib-drift.yml"] = _render("drift.yml", values | with_extra)
     return contents
 
 
-def _filled(template: str, values: dict[str, str]) -> str:
-    """Every `@NAME@` stands in double quotes, where YAML's escapes are JSON's."""
+def _render(template: str, values: dict[str, str]) -> str:
+    """Fill in a template. Every `@NAME@` is in double quotes, where YAML's escapes are JSON's."""
     text = (files("toolcrib.authoring") / "templates" / template).read_text("utf-8")
     return re.sub("@([A-Z]+)@", lambda blank: json.dumps(values[blank[1]], ensure_ascii=False)[1:-1], text)

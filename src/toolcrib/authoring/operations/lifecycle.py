@@ -1,4 +1,4 @@
-"""Taking tools and servers out of use, and back in."""
+"""Disable, enable and deprecate tools, and deprecate servers."""
 
 from collections.abc import Sequence
 from datetime import date
@@ -9,18 +9,18 @@ from toolcrib.authoring.yaml.writer import day
 from toolcrib.model.catalog import look_up
 from toolcrib.model.errors import ToolcribError
 
-# `import --reenable` knows its own by this text, which registries hold: it can never change.
+# `import --reenable` recognises the tools that an import disabled by this stored text, so it must never change.
 VANISHED = "The server no longer offered it at an import."
 _NO_REASON = "No reason was given."
 
 
 def disable(draft: Draft, patterns: Sequence[str], reason: str | None) -> None:
-    """A glob leaves the tools that are disabled already with the reasons that they have."""
+    """Disable the matching tools. A glob keeps the reason of a tool that is already disabled."""
     draft.is_emergency = True
     for tool_id in matching_tools(draft, patterns):
         tool = draft.snapshot.tools[tool_id]
         if tool.data.enabled or tool_id in patterns:
-            with draft.going_on_without(tool):
+            with draft.skip_if_uneditable(tool):
                 set_enabled(draft, tool_id, False, reason)
 
 
@@ -37,7 +37,7 @@ def set_enabled(draft: Draft, tool_id: str, enabled: bool, reason: str | None = 
     reason = None if enabled else reason or (was_reason if was_reason != VANISHED else None)
     if tool.is_valid("enabled") and (tool.data.enabled, was_reason) == (enabled, reason):
         return
-    with draft.changing(tool) as values:
+    with draft.editing(tool) as values:
         if not enabled:
             values["enabled"] = False
         elif tool.data.enabled is False or not tool.is_valid("enabled"):
@@ -55,7 +55,7 @@ def deprecate_tool(draft: Draft, tool_id: str, reason: str | None, sunset: date 
         look_up("tool", successor, {other: None for other in draft.snapshot.tools if other != tool_id})
     if not reason and not tool.data.deprecated:
         reason = f"Use {successor}." if successor else _NO_REASON
-    with draft.changing(tool) as values:
+    with draft.editing(tool) as values:
         given = {"reason": reason, "sunset": sunset and day(sunset), "replaced_by": successor}
         mapping_at(values, "deprecated").update({key: value for key, value in given.items() if value})
     if tool.path in draft.files:
@@ -66,7 +66,7 @@ def deprecate_tool(draft: Draft, tool_id: str, reason: str | None, sunset: date 
 def restore_tool(draft: Draft, tool_id: str) -> None:
     tool = look_up("tool", tool_id, draft.snapshot.tools)
     if tool.data.deprecated:
-        with draft.changing(tool) as values:
+        with draft.editing(tool) as values:
             del values["deprecated"]
         draft.did("restored", tool_id, f"{tool_id} is no longer deprecated")
 
@@ -80,7 +80,7 @@ def deprecate_server(draft: Draft, server_id: str, undo: bool) -> None:
     if status in ("staging", "decommissioned"):
         message = f"{server_id} is {status}, and making it {wanted} would serve its tools"
         raise ToolcribError(message, f"if you mean that, edit `deployment_status` in {path}")
-    with draft.changing(server) as values:
+    with draft.editing(server) as values:
         values["deployment_status"] = wanted
     if undo:
         draft.did("restored", server_id, f"{server_id} is no longer deprecated")

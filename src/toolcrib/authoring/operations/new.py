@@ -1,4 +1,4 @@
-"""New teams, tools and bindings."""
+"""Add teams, tools and bindings."""
 
 from collections.abc import Sequence
 
@@ -23,7 +23,7 @@ def add_team(draft: Draft, team_id: str, name: str | None, contact: str | None, 
 
 
 def free_tool_id(draft: Draft, server_id: str, name: str) -> str:
-    """For a tool of this MCP name, which the server must not have yet."""
+    """Return a tool_id for this MCP name. Raise if the server already has such a tool."""
     snapshot = draft.snapshot
     look_up("server", server_id, snapshot.servers)
     for tool_id in snapshot.tools:
@@ -34,7 +34,7 @@ def free_tool_id(draft: Draft, server_id: str, name: str) -> str:
 
 
 def add_tool(draft: Draft, tool_id: str, name: str, keys: JsonObject, schemas: Schemas) -> None:
-    """`keys` are those of tool.yaml, other than its name and version."""
+    """Add a tool and its first version. `keys` are those of tool.yaml, other than its name and version."""
     stated = None if name == folder_of(tool_id) else name
     in_order = {"name": stated, "title": None, "description": None, "current_version": FIRST_VERSION}
     draft.create(Place("tool", tool_id), in_order | keys)

@@ -27,7 +27,7 @@ class ReleaseRequest:
 
 
 def starting_schemas(draft: Draft, tool_id: str, number: str | None) -> SchemaPair:
-    """Those of the version that `number` follows, or the current one. Raises ToolcribError if the tool is unsound."""
+    """Return the schemas of the version that `number` follows, or the current one. Raise if the tool has errors."""
     tool = look_up("tool", tool_id, draft.snapshot.tools)
     require_readable(draft, [draft.snapshot.server_of(tool_id)], "owner_team", "deployment_status")
     require_consistent_folder(draft, f"servers/{tool_id}/")
@@ -41,7 +41,7 @@ def starting_schemas(draft: Draft, tool_id: str, number: str | None) -> SchemaPa
 
 
 def _candidates(versions: Iterable[str], number: str) -> list[str]:
-    """The pre-releases that lead up to `number`."""
+    """Return the pre-releases that lead up to `number`."""
     core = semver.precedence(number)[:3]
     return [other for other in versions if not semver.is_release(other) and semver.precedence(other)[:3] == core]
 

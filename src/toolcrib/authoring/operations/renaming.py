@@ -34,10 +34,10 @@ def rename_team(draft: Draft, old: str, new: str) -> None:
     for key, entries in (("owner_team", snapshot.servers), ("team_id", snapshot.bindings)):
         for entry in entries.values():
             if getattr(entry.data, key) == old:
-                with draft.changing(entry) as values:
+                with draft.editing(entry) as values:
                     values[key] = new
     draft.files |= {f"teams/{new}{Path(team.path).suffix}": draft.read(team.path), team.path: None}
-    draft.subject_now = lambda subject: new if subject == old and old not in snapshot.servers else subject
+    draft.rename_subject = lambda subject: new if subject == old and old not in snapshot.servers else subject
     draft.did("renamed", new, f"Renamed the team {old} to {new}", previous=old)
     draft.next_steps.append(f"tell whoever reads dist/teams/{old}/, which becomes dist/teams/{new}/")
 
@@ -49,58 +49,58 @@ def rename_server(draft: Draft, old: str, new: str) -> None:
     require_readable(draft, snapshot.tools.values(), "deprecated")
     require_readable(draft, snapshot.bindings.values(), "tools", "rename")
 
-    def now(text: str) -> str:
-        """A server_id, or a tool_id, version_id or glob that starts with one."""
+    def renamed(text: str) -> str:
+        """Rename the server in a server_id, tool_id, version_id or glob."""
         return new + text.removeprefix(old) if text.partition("/")[0] == old else text
 
     for tool in snapshot.tools.values():
         successor = tool.data.deprecated and tool.data.deprecated.replaced_by
-        if successor and now(successor) != successor:
-            with draft.changing(tool) as values:
-                values["deprecated"]["replaced_by"] = now(successor)
+        if successor and renamed(successor) != successor:
+            with draft.editing(tool) as values:
+                values["deprecated"]["replaced_by"] = renamed(successor)
     for binding in snapshot.bindings.values():
-        _follow_in_binding(draft, binding, now)
-    _follow_in_waivers(draft, now)
+        _rename_in_binding(draft, binding, renamed)
+    _rename_in_waivers(draft, renamed)
     _move_folder(draft, f"servers/{old}", f"servers/{new}")
-    draft.subject_now = now
+    draft.rename_subject = renamed
     draft.did("renamed", new, f"Renamed the server {old} to {new}", previous=old)
     draft.next_steps.append("run `toolcrib codeowners` if you use it; teams then need new client configuration")
 
 
-def _follow_in_binding(draft: Draft, binding: Entry[BindingFile], now: Callable[[str], str]) -> None:
+def _rename_in_binding(draft: Draft, binding: Entry[BindingFile], renamed: Callable[[str], str]) -> None:
     globs, names = binding.data.tools or (), binding.data.rename
-    for tool_id in (tool_id for tool_id in draft.snapshot.tools if now(tool_id) != tool_id):
+    for tool_id in (tool_id for tool_id in draft.snapshot.tools if renamed(tool_id) != tool_id):
         was = any(matches(tool_id, glob) for glob in globs)
-        if was != any(matches(now(tool_id), now(glob)) for glob in globs):
-            message = f"the globs of the binding {binding.place.id} would {'lose' if was else 'gain'} {now(tool_id)}"
+        if was != any(matches(renamed(tool_id), renamed(glob)) for glob in globs):
+            message = f"the globs of binding {binding.place.id} would {'lose' if was else 'gain'} {renamed(tool_id)}"
             hint = f"first spell out each server under `tools` in {draft.before.tree.shown(binding.path)}"
             raise ToolcribError(message, hint)
-    if any(now(text) != text for text in (*globs, *names)):
-        with draft.changing(binding) as values:
+    if any(renamed(text) != text for text in (*globs, *names)):
+        with draft.editing(binding) as values:
             if globs:
-                values["tools"] = [now(glob) for glob in globs]
+                values["tools"] = [renamed(glob) for glob in globs]
             if names:
-                values["rename"] = {now(tool_id): name for tool_id, name in values["rename"].items()}
+                values["rename"] = {renamed(tool_id): name for tool_id, name in values["rename"].items()}
 
 
-def _follow_in_waivers(draft: Draft, now: Callable[[str], str]) -> None:
-    """A waiver of a rule of history is spent, and editing it would make it count again."""
+def _rename_in_waivers(draft: Draft, renamed: Callable[[str], str]) -> None:
+    """Rename the waivers' subjects, except for history rules: editing a used waiver would make it apply again."""
     subjects = {
-        index: now(waiver.subject)
+        index: renamed(waiver.subject)
         for index, waiver in waivers_of(draft.snapshot).items()
-        if now(waiver.subject) != waiver.subject
+        if renamed(waiver.subject) != waiver.subject
         and waiver.rule in RULES
         and RULES[waiver.rule].kind not in ("history", "notice")
         and not (waiver.rule in _BINDING_RULES and waiver.subject in draft.snapshot.bindings)
     }
     if subjects and draft.snapshot.waivers:
-        with draft.changing(draft.snapshot.waivers) as values:
+        with draft.editing(draft.snapshot.waivers) as values:
             for index, subject in subjects.items():
                 values["waivers"][index]["subject"] = subject
 
 
 def _move_folder(draft: Draft, old: str, new: str) -> None:
-    """From the disk, since a README or a dot file is no part of the registry and must move all the same."""
+    """Move every file on disk, including those that are no part of the registry, such as a README."""
     root = draft.location.folder
     for folder, subfolders, names in os.walk(root / old):
         for file in sorted(Path(folder, name) for name in (*subfolders, *names)):

@@ -15,7 +15,7 @@ from toolcrib.model.layout import Place
 
 @dataclass(frozen=True, slots=True)
 class ServerOptions:
-    """What a command line says of a server."""
+    """A server's settings as given on the command line."""
 
     owner: str | None = None
     url: str | None = None
@@ -28,7 +28,7 @@ class ServerOptions:
     status: str | None = None
 
     def given(self) -> JsonObject:
-        """As server.yaml would say it."""
+        """Return the options that were given, as keys of server.yaml."""
         try:
             command, *args = shlex.split(self.command or "") or [""]
         except ValueError as error:
@@ -62,7 +62,7 @@ def add_server(draft: Draft, server_id: str, options: ServerOptions) -> None:
 
 
 def require_as_registered(draft: Draft, server_id: str, options: ServerOptions) -> None:
-    """A script may repeat what it registered a server with. Anything else would be ignored, so it is refused."""
+    """Raise if an option differs from the server's registered value, since it would be ignored."""
     server = draft.snapshot.servers[server_id]
     registered = server.data.model_dump(mode="json")
     if differing := [key for key, value in options.given().items() if not same(value, registered[key])]:

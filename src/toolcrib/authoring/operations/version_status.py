@@ -1,4 +1,4 @@
-"""Deprecating and yanking one version, and taking either back."""
+"""Deprecate or yank a version, and undo either."""
 
 from datetime import date
 
@@ -31,7 +31,7 @@ def yank(draft: Draft, subject: str, reason: str | None) -> None:
 
 
 def unyank(draft: Draft, subject: str, way: Way) -> None:
-    """The teams that fell back would cross to it again, so this is a release to them."""
+    """Undo a yank, and pin or move the teams that this would take across a break."""
     clear_status(draft, subject, "yanked")
     settle_teams(draft, way)
 
@@ -53,7 +53,7 @@ def clear_status(draft: Draft, subject: str, status: str) -> None:
     tool_id, number = _known_version(draft, subject)
     tool = draft.snapshot.tools[tool_id]
     if (state := tool.data.version_status.get(number)) and state.status == status:
-        with draft.changing(tool) as values:
+        with draft.editing(tool) as values:
             del values["version_status"][number]
             assign(values, {"version_status": values["version_status"] or None})
         draft.did("restored", subject, f"{subject} is no longer {status}")
@@ -72,9 +72,9 @@ def _known_version(draft: Draft, subject: str) -> tuple[str, str]:
 
 
 def _set_status(draft: Draft, tool_id: str, number: str, status: str, given: JsonObject) -> bool:
-    """Whether that changed anything."""
+    """Set the version's status. Return whether the file changed."""
     tool = draft.snapshot.tools[tool_id]
-    with draft.changing(tool) as values:
+    with draft.editing(tool) as values:
         state = mapping_at(mapping_at(values, "version_status"), number)
         if str(state.get("status")).lower() != status:
             state["status"] = status

@@ -1,17 +1,25 @@
-"""JSON values as YAML that is pleasant to review, and that YAML 1.1 and 1.2 readers agree on."""
+"""Write JSON values as YAML that is easy to review, and that YAML 1.1 and 1.2 readers agree on."""
 
 import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
-from typing import cast
+from io import StringIO
+from typing import Any
 
-import yaml
+from ruamel.yaml import YAML
+from ruamel.yaml import events as ev
+from ruamel.yaml.emitter import RoundTripEmitter
+from ruamel.yaml.nodes import ScalarNode
+from ruamel.yaml.resolver import VersionedResolver
 
 from toolcrib.basics.json_values import Json
 
+Event = Any  # one of ruamel.yaml.events, which are barely typed
+
 _WIDTH = 100
-_TAG = "tag:yaml.org,2002:"
-# PyYAML quotes what it would itself misread. Other readers also take these for numbers or booleans.
-_NOT_TEXT_ELSEWHERE = r"[yYnN]|[-+]?(?:0[ox]\w+|[0-9_]*\.?[0-9_]*(?:[eE][-+]?[0-9]+)?)"
+_YAML_1_1 = VersionedResolver(version=(1, 1))
+_NUMBER_IN_1_2 = re.compile(r"[-+]?(?:0[ox]\w+|[0-9_]*\.?[0-9_]*(?:[eE][-+]?[0-9]+)?)")
 
 
 class Day(str):
@@ -26,62 +34,115 @@ def day(when: date) -> Day:
     return Day(when.isoformat())
 
 
-def block(value: Json, indent: int = 2) -> str:
-    """Whole lines, as a file or the body of a mapping holds them."""
-    return _dump(value, _Writer, indent, _WIDTH)
+@dataclass
+class Indentation:
+    """How to indent new collections, and where those of an existing file stand."""
+
+    mapping: int = 2  # from a key to the keys under it
+    sequence: int = 2  # from a key to the dashes under it
+    item: int = 2  # from a dash to its item
+    columns: dict[Event, int] = field(default_factory=dict)  # of each block collection
+    line_breaks: dict[Event, str] = field(default_factory=dict)  # what precedes an event that starts a line
 
 
-def inline(value: Json) -> str:
-    """One line, which can stand anywhere, inside brackets too."""
-    return _dump([value], _InlineWriter, 2, 2**31)[1:-2]
+def to_yaml(value: Json) -> str:
+    """Return the text of a new file that holds `value`."""
+    start, end = [ev.StreamStartEvent(), ev.DocumentStartEvent()], [ev.DocumentEndEvent(), ev.StreamEndEvent()]
+    return emit([*start, *events_for(value), *end], Indentation())
 
 
-def _dump(value: Json, writer: type[yaml.SafeDumper], indent: int, width: int) -> str:
-    text = yaml.dump(value, Dumper=writer, allow_unicode=True, sort_keys=False, indent=indent, width=width)
-    # Whatever is invisible stands in double quotes, and becomes an escape so that a reviewer sees it.
-    return re.sub(r"[^\0-~]", lambda found: found[0] if found[0].isprintable() else ascii(found[0])[1:-1], text)
+def emit(events: Iterable[Event], indentation: Indentation) -> str:
+    yaml, stream = YAML(), StringIO()
+    yaml.Emitter, yaml.width = _Emitter, 2**31
+    yaml.emitter.indentation = indentation
+    yaml.emit(events, stream)
+    # Invisible characters are in double quotes by now. Escape them, so that a reviewer sees them.
+    return re.sub(r"[^\0-~]", lambda c: c[0] if c[0].isprintable() else ascii(c[0])[1:-1], stream.getvalue())
 
 
-class _Writer(yaml.SafeDumper):
-    one_line = False
+def events_for(value: Json, flow: bool = False, quote: str | None = None) -> Iterator[Event]:
+    """Yield the events that spell `value`: in brackets if `flow`, and with every string in `quote` if given."""
+    if isinstance(value, dict):
+        yield ev.MappingStartEvent(None, None, True, flow_style=flow or not value)
+        for key, item in value.items():
+            yield from events_for(key, flow, quote)
+            yield from events_for(item, flow, quote)
+        yield ev.MappingEndEvent()
+    elif isinstance(value, list):
+        scalars = all(not isinstance(item, dict | list) and str(item).isprintable() for item in value)
+        flow = flow or (scalars and len(str(value)) <= 70)
+        yield ev.SequenceStartEvent(None, None, True, flow_style=flow)
+        for item in value:
+            yield from events_for(item, flow, quote)
+        yield ev.SequenceEndEvent()
+    elif isinstance(value, str):
+        style = quote if quote and value.isprintable() else _style_for(value, flow)
+        yield ev.ScalarEvent(None, None, (True, True, True), str(value), style=style)
+    else:
+        # YAML 1.1 takes 1e+16 for text, and 1.0e+16 for a number.
+        text = "null" if value is None else re.sub(r"^(-?\d+)e", r"\1.0e", repr(value).lower())
+        yield ev.ScalarEvent(None, None, (True, True, True), text)
 
-    def ignore_aliases(self, data: object) -> bool:
-        return True
 
-    def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
-        super().increase_indent(flow, False)
+def _style_for(text: str, flow: bool) -> str | None:
+    """Return a quote or a block indicator, or None to leave the text plain where YAML's syntax allows."""
+    if isinstance(text, Day):
+        return None
+    if not text.replace("\n", "").isprintable():
+        return '"'
+    if "\n" in text:
+        return '"' if flow or text.endswith("\n\n") or text.isspace() else "|"
+    if _NUMBER_IN_1_2.fullmatch(text) or not str(_YAML_1_1.resolve(ScalarNode, text, (True, False))).endswith(":str"):
+        return '"'
+    if flow:
+        return '"' if re.search("[:?]", text) else None  # YAML 1.1 ends a plain scalar there
+    return ">" if len(text) > _WIDTH - 15 and " " in text and text == text.strip() else None
 
-    def choose_scalar_style(self) -> str:
+
+class _Emitter(RoundTripEmitter):
+    """ruamel.yaml's emitter, with an indentation for each collection instead of one for the file."""
+
+    indentation: Indentation
+
+    def increase_indent(self, flow: bool = False, sequence: bool | None = None, indentless: bool = False) -> None:
+        wanted, outer = self.indentation, self.indent
+        step = wanted.item if self.sequence_context else wanted.sequence if sequence and not flow else wanted.mapping
+        if flow and (self.sequence_context or getattr(self.event, "value", "").startswith((" ", "\n"))):
+            step = 2  # straight after the dash, or as the header `|2` says
+        self.indents.append(outer, False)
+        self.indent = wanted.columns.get(self.event, 0 if outer is None else outer + step)
+        if not flow and self.column and self.event in wanted.line_breaks:
+            self.indention = False  # the dash keeps a line to itself
+
+    def expect_node(self, *args: bool, **kwargs: bool) -> None:
+        line_break = self.indentation.line_breaks.get(self.event) if self.column else None
+        if line_break and (self.flow_level or not (kwargs.get("mapping") or self.event in self.indentation.columns)):
+            self.stream.write(line_break)
+            self.whitespace, kwargs["sequence"] = True, False
+        elif isinstance(self.event, ev.ScalarEvent) and not (self.event.value or self.event.style):
+            self.stream.write(" " if self.flow_level else "")  # an empty value needs a space only before a comma
+            self.whitespace, kwargs["sequence"] = not (self.event.anchor or self.event.tag), False
+        super().expect_node(*args, **kwargs)
+
+    def write_indicator(self, indicator: Any, *args: Any, **kwargs: Any) -> None:
+        if indicator in ("]", "}"):
+            self.stream.write(self.indentation.line_breaks.get(self.event, ""))
+        super().write_indicator(indicator, *args, **kwargs)
+
+    def check_simple_key(self) -> bool:
+        # A short key with a line break is quoted, which reads better than `? key`.
+        return super().check_simple_key() or len(getattr(self.event, "value", "")) < _WIDTH
+
+    def choose_scalar_style(self) -> Any:
+        if not self.event.value:
+            return self.event.style or ""
+        self.event.implicit = (not self.event.tag,) * 3  # the parser gives two flags, and the emitter reads three
         style = super().choose_scalar_style()
-        # Double quotes, as in the JSON that schemas come from, unless they would need escapes.
-        return '"' if style == "'" and not re.search(r'["\\]', cast(yaml.ScalarEvent, self.event).value) else style
+        # Prefer double quotes, as in the JSON that schemas come from, unless they would need escapes.
+        return '"' if style == "'" and not self.event.style and not re.search(r'["\\]', self.event.value) else style
 
-    def text(self, text: str) -> yaml.Node:
-        return self.represent_scalar(f"{_TAG}str", text, self._style(text))
-
-    def _style(self, text: str) -> str | None:
-        if not text.replace("\n", "").isprintable() or re.fullmatch(_NOT_TEXT_ELSEWHERE, text):
-            return '"'
-        if "\n" in text:
-            return '"' if self.one_line or text.endswith("\n\n") or text.isspace() else "|"
-        return ">" if len(text) > _WIDTH - 15 and " " in text and text == text.strip() and not self.one_line else None
-
-    def day(self, text: Day) -> yaml.Node:
-        return self.represent_scalar(f"{_TAG}timestamp", str(text))
-
-    def items(self, items: list[Json]) -> yaml.Node:
-        short = all(not isinstance(item, dict | list) and str(item).isprintable() for item in items)
-        return self.represent_sequence(f"{_TAG}seq", items, self.one_line or (short and len(str(items)) <= 70))
-
-    def members(self, members: dict[str, Json]) -> yaml.Node:
-        return self.represent_mapping(f"{_TAG}map", members, self.one_line)
-
-
-_Writer.add_representer(str, _Writer.text)
-_Writer.add_representer(Day, _Writer.day)
-_Writer.add_representer(list, _Writer.items)
-_Writer.add_representer(dict, _Writer.members)
-
-
-class _InlineWriter(_Writer):
-    one_line = True
+    def write_folded(self, text: Any, *args: Any) -> None:
+        # Only folded text wraps. The emitter would otherwise also break long keys and rows in braces.
+        unlimited, self.best_width = self.best_width, _WIDTH
+        super().write_folded(text, *args)
+        self.best_width = unlimited

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from toolcrib.authoring.draft import drafting
-from toolcrib.authoring.operations.importing import Import, ensure_server, import_tools
+from toolcrib.authoring.operations.importing import ImportRequest, ensure_server, import_tools
 from toolcrib.authoring.operations.servers import ServerOptions
 from toolcrib.changes.compile import to_server
 from toolcrib.cli.commands.writing.editing import edit_options, finish, pin_or_move_option
@@ -70,5 +70,5 @@ def import_command(
         offered = tool_list_in(tools, source)
     with drafting(location) as draft:
         ensure_server(draft, server_id, server)
-        import_tools(draft, Import(server_id, offered, source, "pin" if pin else "move", reenable))
+        import_tools(draft, ImportRequest(server_id, offered, source, "pin" if pin else "move", reenable))
         return finish(draft, output_format, dry_run)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from toolcrib.authoring.operations.init import installed_source, parse_source, start
+from toolcrib.authoring.operations.init import create, installed_source, parse_source
 from toolcrib.cli.options.common import format_option
 from toolcrib.cli.output import stdout, write_json
 
@@ -32,11 +32,11 @@ def init(
     Runs `git init` unless DIR is in a repository already, and overwrites nothing.
     """
     origin = parse_source(source) if source else installed_source()
-    started = start(folder, registry or folder / "registry", name, origin, pages, drift)
+    result = create(folder, registry or folder / "registry", name, origin, pages, drift)
     if output_format == "json":
-        write_json({"written": started.written, "notes": started.to_do})
+        write_json({"written": result.written, "notes": result.to_do})
         return
-    stdout(*(f"wrote {folder / path}" for path in started.written), *(f"note: {note}" for note in started.to_do))
+    stdout(*(f"wrote {folder / path}" for path in result.written), *(f"note: {note}" for note in result.to_do))
     stdout("", "Next:", *([f"  cd {shlex.quote(str(folder))}"] if folder != Path() else []))
     stdout(
         "  toolcrib new team TEAM",

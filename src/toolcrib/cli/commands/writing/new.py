@@ -83,7 +83,7 @@ def tool(
         "annotations": {"readOnlyHint": True} if read_only else None,
     }
     add_tool(draft, tool_id, name, keys, schemas)
-    draft.next_steps.append(f"let teams in with `toolcrib grant TEAM {tool_id} --level invoke`")
+    draft.next_steps.append(f"grant access with `toolcrib grant TEAM {tool_id} --level invoke`")
 
 
 @new.command()

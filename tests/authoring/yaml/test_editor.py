@@ -1,8 +1,8 @@
 import pytest
 
-from tests.authoring import documents, fuzz
+from tests.authoring.yaml import documents, fuzz
 from toolcrib.authoring.yaml.editor import edited
-from toolcrib.authoring.yaml.writer import block
+from toolcrib.authoring.yaml.writer import to_yaml
 
 
 @pytest.mark.parametrize("check", fuzz.CHECKS)
@@ -14,12 +14,12 @@ def test_seeded_documents(check):
 @pytest.mark.parametrize("text", documents.AWKWARD_TEXT, ids=ascii)
 def test_awkward_text_reads_back_as_key_and_value(text):
     wanted = {text: [text, {"inner": text}]}
-    content = block(wanted).encode()
+    content = to_yaml(wanted).encode()
     assert fuzz.ours(content) == fuzz.ruamel(content) == wanted
 
 
 def test_what_is_invisible_is_written_as_an_escape():
-    assert block({"description": "é\u202eb"}) == 'description: "é\\u202eb"\n'
+    assert to_yaml({"description": "é\u202eb"}) == 'description: "é\\u202eb"\n'
 
 
 EDITS = {
@@ -46,6 +46,8 @@ EDITS = {
     "the last item in brackets": ("a: [x, w, z] # c\n", {"a": ["x", "w"]}, "a: [x, w] # c\n"),
     "the first item in brackets": ("a: [x, w, z]\n", {"a": ["w", "z"]}, "a: [w, z]\n"),
     "JSON stays JSON": ('{\n  "a": 1\n}\n', {"a": 1, "b": "x"}, '{\n  "a": 1,\n  "b": "x"\n}\n'),
+    "a null document": ("~ # none yet\n", {"a": 1}, "# none yet\na: 1\n"),
+    "an empty value with a tag": ("a: !!str\n", {"a": "", "b": 1}, "a: !!str\nb: 1\n"),
     "only comments so far": ("# none yet\n", {"a": 1}, "# none yet\na: 1\n"),
     "an alias stays while it is right": (
         "a: &x [1]\nb: *x\n",
@@ -53,6 +55,33 @@ EDITS = {
         "a: &x [1]\nb: *x\nc: 1\n",
     ),
     "an edit does not travel through an alias": ("a: &x [1]\nb: *x\n", {"a": [2], "b": [1]}, "a: &x [2]\nb: [1]\n"),
+    "a merge that loses its source keeps its comment": (
+        "g:\n  - &base\n    t: a\n    p: read\n  - <<: *base # approved\n    t: b\n",
+        {"g": [{"t": "b", "p": "read"}]},
+        "g:\n  - t: b # approved\n    p: read\n",
+    ),
+    "a removed row leaves the next row's comment": (
+        "g:\n  - t: a # gone\n    p: 1\n  # about b\n  - t: b\n",
+        {"g": [{"t": "b"}]},
+        "g:\n  # about b\n  - t: b\n",
+    ),
+    "a removed key leaves the comments above it and its entries": (
+        "a: 1\n# one\ns:\n  # two\n  1.0.0:\n    status: yanked\nb: 1\n",
+        {"a": 1, "b": 1},
+        "a: 1\n# one\n  # two\nb: 1\n",
+    ),
+    "wrapped text and odd spellings stay": (
+        "a: some\n  words\nb:\n  below\nc: { d: ~ , e: 007 }\nf:\tTRUE\n",
+        {"a": "some words", "b": "below", "c": {"d": None, "e": 7}, "f": True, "g": 1},
+        "a: some\n  words\nb:\n  below\nc: { d: ~ , e: 007 }\nf:\tTRUE\ng: 1\n",
+    ),
+    "brackets over several lines": (
+        "a: [\n  x, # c\n  w,\n]\n",
+        {"a": ["x", "w", "z"]},
+        "a: [\n  x, # c\n  w,\n  z,\n]\n",
+    ),
+    "an empty value in braces": ("a: {b: , c: 1}\n", {"a": {"b": None, "c": 2}}, "a: {b: , c: 2}\n"),
+    "new text does not swallow a comment": ("a: 1\n  # c\n", {"a": "x\nz"}, "a: |-\n  x\n  z\n# c\n"),
     "a merge is overridden, not spelt out": (
         "a: &x {k: 1, m: 1}\nb:\n  <<: *x\n",
         {"a": {"k": 1, "m": 1}, "b": {"k": 2, "m": 1}},

@@ -167,3 +167,10 @@ def test_a_grant_is_refused_on_a_broken_file_only(repo):
     result = repo.run("grant", "web", TOOL, "--level", "invoke")
     assert result.code == 2
     assert f"{ACCESS}:3:5" in result.err
+
+
+def test_revoking_an_anchored_row_keeps_the_comment_on_the_row_that_merged_it(repo):
+    first = "  - &base\n    team_id: analytics\n    permission_level: invoke\n"
+    repo.write(ACCESS, f"grants:\n{first}  - <<: *base # approved\n    team_id: support\n")
+    ok(repo.run("revoke", "analytics", TOOL))
+    assert repo.read(ACCESS) == "grants:\n  - team_id: support # approved\n    permission_level: invoke\n"

@@ -1,4 +1,4 @@
-"""The properties of the YAML writer and editor. For a long run: python -m tests.authoring.fuzz SECONDS [FIRST_SEED]"""
+"""Properties of the YAML writer and editor. A long run: python -m tests.authoring.yaml.fuzz SECONDS [FIRST_SEED]"""
 
 import itertools
 import json
@@ -11,9 +11,9 @@ from random import Random
 import yaml
 from ruamel.yaml import YAML
 
-from tests.authoring import documents
+from tests.authoring.yaml import documents
 from toolcrib.authoring.yaml.editor import edited
-from toolcrib.authoring.yaml.writer import block, inline
+from toolcrib.authoring.yaml.writer import to_yaml
 from toolcrib.basics.json_values import same
 from toolcrib.source.yaml.reader import read_yaml
 
@@ -30,14 +30,14 @@ def ruamel(content):
 
 
 def notes_in(content):
-    """Less those beside a `<<`, which is spelt out when what it merges is edited."""
-    return re.findall(r"# note \d+", re.sub(r"<<: \*.*", "", content.decode(json.detect_encoding(content))))
+    return re.findall(r"# note \d+", content.decode(json.detect_encoding(content)))
 
 
 def check_writing(seed):
     """Whatever is written reads back equal, in the same key order, to a YAML 1.1 reader too."""
     wanted = documents.mapping(Random(seed))
-    for content in (block(wanted).encode(), block(wanted, 4).encode(), inline(wanted).encode()):
+    in_brackets = edited(b"{seed: seed}", wanted)
+    for content in (to_yaml(wanted).encode(), in_brackets):
         for read in (ours, ruamel, yaml.safe_load):
             assert json.dumps(read(content)) == json.dumps(wanted), content
 
@@ -80,7 +80,8 @@ def check_leaving_alone(seed):
     assert result is not None, (content, wanted)
     assert notes_in(result) == notes_in(content), (content, result)
     before, after = (text.decode(json.detect_encoding(text)) for text in (content, result))
-    if not re.search(r"\*a\d", before):
+    # An edit can spell out an alias, and can restyle an item that does not start straight after its own dash.
+    if not re.search(r"(?m)\*a\d|^ *- +-|^ *- *(#.*)?\r?$", before):
         matcher = SequenceMatcher(None, before.splitlines(), after.splitlines(), autojunk=False)
         kept = sum(match.size for match in matcher.get_matching_blocks())
         # The longest plain value has three lines, and a new member can need a comma on its neighbour's.

@@ -62,9 +62,9 @@ def test_an_unreadable_file_is_reported_and_holds_up_no_other(repo, path, comman
 
 
 def test_only_an_emergency_rewrites_a_file_whose_layout_defeats_the_editor(repo):
-    repo.write(TOOL_FILE, "{description: Query., current_version: 1.0.0, enabled, deprecated}\n")
+    repo.write(TOOL_FILE, "{description: A\tquery.,\tcurrent_version: 1.0.0}\n")
     assert "edit it by hand" in repo.run("deprecate", TOOL).err
-    assert "written afresh" in ok(repo.run("disable", TOOL)).out
+    assert "rewritten from its values" in ok(repo.run("disable", TOOL)).out
     assert said(repo, TOOL_FILE)["enabled"] is False
 
 
@@ -174,3 +174,10 @@ def test_retiring_a_team_takes_one_change(repo):
     repo.replace(SERVER_FILE, "owner_team: support", "owner_team: data")
     repo.git("rm", "registry/teams/support.yaml", "registry/bindings/support-app.yaml")
     assert passes(repo) == ["access-reduced", "binding-changed", "owner-changed"]
+
+
+def test_undoing_the_last_status_keeps_the_comment_above_it(repo):
+    before = repo.read(TOOL_FILE)
+    repo.append(TOOL_FILE, "version_status:\n  # Ask data first.\n  1.0.0:\n    status: deprecated\n")
+    ok(repo.run("deprecate", f"{TOOL}@1.0.0", "--undo"))
+    assert repo.read(TOOL_FILE) == f"{before}  # Ask data first.\n"
