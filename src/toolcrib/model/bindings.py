@@ -33,7 +33,7 @@ def bound_tool(binding: BindingFile, access: ToolAccess) -> BoundTool | None:
     return BoundTool(binding.rename.get(access.tool_id, access.name), access.tool_id, shown, served is not None)
 
 
-def namesakes(binding: BindingFile, tool_access: Iterable[ToolAccess]) -> dict[str, list[BoundTool]]:
+def tools_by_name(binding: BindingFile, tool_access: Iterable[ToolAccess]) -> dict[str, list[BoundTool]]:
     """Group the binding's tools by name, served ones first. Two served tools with one name are an error."""
     by_name: dict[str, list[BoundTool]] = {}
     found = filter(None, (bound_tool(binding, access) for access in tool_access))
@@ -44,7 +44,7 @@ def namesakes(binding: BindingFile, tool_access: Iterable[ToolAccess]) -> dict[s
 
 def records_of(binding: BindingFile, tool_access: Iterable[ToolAccess]) -> list[BoundTool]:
     """One tool for each name, sorted by name. Where names collide, the served tool wins."""
-    return [tools[0] for tools in namesakes(binding, tool_access).values()]
+    return [tools[0] for tools in tools_by_name(binding, tool_access).values()]
 
 
 def bindings_serving(

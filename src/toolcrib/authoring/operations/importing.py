@@ -15,7 +15,7 @@ from toolcrib.authoring.versions import announce_version, make_current, write_ve
 from toolcrib.basics.json_values import same
 from toolcrib.basics.text import did_you_mean, listed, shorten
 from toolcrib.changes.verdicts import equal_version
-from toolcrib.model.bindings import namesakes
+from toolcrib.model.bindings import tools_by_name
 from toolcrib.model.errors import ToolcribError
 from toolcrib.model.fields import JsonObject
 from toolcrib.model.findings import Finding
@@ -102,7 +102,7 @@ def _tools_causing(draft: Draft, error: Finding) -> set[str]:
     after = draft.after().snapshot
     binding = after.bindings[error.subject].data
     clashes = (
-        [t.tool_id for t in tools if t.served] for tools in namesakes(binding, after.tool_access.values()).values()
+        [t.tool_id for t in tools if t.served] for tools in tools_by_name(binding, after.tool_access.values()).values()
     )
     changed = {action.subject for action in draft.actions}
     return {tool_id for clash in clashes if len(clash) > 1 for tool_id in clash if tool_id in changed}

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from toolcrib.basics.text import listed, shorten
-from toolcrib.model.bindings import namesakes
+from toolcrib.model.bindings import tools_by_name
 from toolcrib.model.file_models import BindingFile, FieldMappings
 from toolcrib.model.findings import Finding
 from toolcrib.model.resolution import ToolAccess
@@ -54,7 +54,7 @@ def check_name_clashes(index: RegistryIndex) -> Iterator[Finding]:
 
 def _name_clashes(binding: Entry[BindingFile], invocable: Sequence[ToolAccess]) -> Iterator[Finding]:
     own_names = {access.tool_id: access.name for access in invocable}
-    for name, tools in namesakes(binding.data, invocable).items():
+    for name, tools in tools_by_name(binding.data, invocable).items():
         served = [tool.tool_id for tool in tools if tool.served]
         # Two tools of one server with one name are that server's fault, and reported there.
         sources = {(tool_id.partition("/")[0], own_names[tool_id]) for tool_id in served}
