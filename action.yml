@@ -6,7 +6,10 @@ inputs:
     description: The registry's folder.
     default: registry
   against:
-    description: The commit to judge against. By default it follows from the event.
+    description: Judge against the merge-base with this commit. By default the base follows from the event.
+    default: ""
+  base:
+    description: Judge against exactly this commit, such as the last one published. It takes the place of `against`.
     default: ""
   out:
     description: Where to build the catalog if the check passes. By default nothing is built.
@@ -33,8 +36,10 @@ runs:
       env:
         REGISTRY: ${{ inputs.registry }}
         AGAINST: ${{ inputs.against }}
+        BASE: ${{ inputs.base }}
       run: |
         check=("$RUNNER_TEMP/toolcrib/bin/toolcrib" check --registry "$REGISTRY")
+        if [ -n "$BASE" ]; then check+=(--base "$BASE"); fi
         if [ -n "$AGAINST" ]; then check+=(--against "$AGAINST"); fi
         "${check[@]}" --format markdown >> "$GITHUB_STEP_SUMMARY" || true
         "${check[@]}" --format github

@@ -1,6 +1,9 @@
 """The action and the workflows: linted, and their shell steps run for real."""
 
+import itertools
+import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -8,7 +11,9 @@ from pathlib import Path
 import pytest
 from ruamel.yaml import YAML
 
-from tests.support import ROOT, VERSION_FILE, Repo, program, run
+from tests.support import ROOT, VERSION_FILE, program, run
+
+PUBLISHED = "refs/toolcrib/published"
 
 
 def test_our_own_workflows_pass_actionlint():
@@ -50,18 +55,85 @@ def test_a_failing_check_annotates_summarises_and_fails_the_step(repo, runner, j
     assert "## ❌ Fails" in (tmp_path / "summary.md").read_text()
 
 
-def test_the_next_push_does_not_launder_a_red_one(repo, runner, jobs, tmp_path):
+@pytest.fixture
+def publish(repo, runner, jobs, tmp_path):
+    """Runs the publishing job on a fresh clone of `repo`, as after a push. Returns the last step that ran."""
+    clones = (f"run{number}" for number in itertools.count())
+
+    def run_job(before, at="main"):
+        clone, outputs, event = repo.clone(name=next(clones)), tmp_path / "outputs", tmp_path / "event.json"
+        clone.git("checkout", "-q", at)
+        event.write_text(json.dumps({"before": before}))
+        outputs.write_text("")
+        variables = {"GITHUB_REF": "refs/heads/main", "GITHUB_OUTPUT": outputs}
+        variables |= {"GITHUB_EVENT_NAME": "push", "GITHUB_EVENT_PATH": event}
+        for name in ("Find", "Check", "Build", "Record"):
+            published = outputs.read_text().strip().removeprefix("commit=")
+            done = runner(jobs["publish"]["steps"], name, clone, PUBLISHED=published, **variables)
+            if done.returncode:
+                break
+        return done
+
+    return run_job
+
+
+def test_the_next_push_does_not_launder_a_red_one(repo, publish, tmp_path):
     published = repo.git("rev-parse", "HEAD")
+    assert publish("0" * 40).returncode == 0
+    assert (tmp_path / "runner/dist/catalog.json").exists()
+    repo.replace(VERSION_FILE, "500", "501")
+    red = repo.commit("Red")
+    repo.commit("Harmless")
+    assert "version-changed" in publish(red).stdout
+    assert repo.git("rev-parse", PUBLISHED) == published
+
+
+def test_with_nothing_published_the_push_is_still_checked(repo, publish):
+    before = repo.git("rev-parse", "HEAD")
     repo.replace(VERSION_FILE, "500", "501")
     repo.commit("Red")
-    repo.commit("Harmless")
+    assert "version-changed" in publish(before).stdout
 
-    def publish(last_success):
-        Repo(tmp_path).write("runner/toolcrib/bin/gh", f"#!/bin/sh\necho {last_success}")
-        (tmp_path / "runner/toolcrib/bin/gh").chmod(0o755)
-        return runner(jobs["publish"]["steps"], "Check", repo)
 
-    assert "version-changed" in publish(published).stdout
-    assert publish("").returncode == 0
-    assert runner(jobs["publish"]["steps"], "Build", repo).returncode == 0
-    assert (tmp_path / "runner/dist/catalog.json").exists()
+def test_a_force_push_hides_no_dropped_version_and_blocks_nothing_else(repo, publish):
+    repo.add_version("1.1.0", 600)
+    published = repo.commit("Release")
+    repo.git("update-ref", PUBLISHED, published)
+    repo.git("reset", "-q", "--hard", "HEAD^")
+    assert "version-removed" in publish(published).stdout
+    repo.add_version("1.1.0", 600)
+    rewritten = repo.commit("Release, reworded")
+    assert publish(published).returncode == 0
+    assert repo.git("rev-parse", PUBLISHED) == rewritten
+
+
+def test_an_old_run_does_not_publish_over_a_later_one(repo, publish):
+    old = repo.git("rev-parse", "HEAD")
+    repo.run("revoke", "support", "--all")
+    repo.git("update-ref", PUBLISHED, repo.commit("Revoke"))
+    done = publish("0" * 40, at=old)
+    assert (done.returncode, "A later commit" in done.stdout) == (1, True)
+
+
+def test_stale_codeowners_fail_a_change_but_not_an_emergency(repo, runner, jobs):
+    def verify():
+        repo.commit()
+        return runner(jobs["check"]["steps"], "Verify CODEOWNERS", repo, BASE="HEAD^1")
+
+    repo.append("registry/registry.yaml", 'maintainers: ["@acme/platform"]\n')
+    assert verify().returncode == 1
+    repo.run("revoke", "support", "--all")
+    assert (done := verify()).returncode == 0
+    assert "::warning::" in done.stdout
+    repo.run("codeowners")
+    assert (done := verify()).returncode == 0
+    assert "::warning::" not in done.stdout
+
+
+def test_no_action_runs_on_node_20():
+    first_on_node_24 = {"checkout": 5, "setup-python": 6, "cache": 5, "upload-artifact": 6, "download-artifact": 7}
+    first_on_node_24 |= {"upload-pages-artifact": 5, "deploy-pages": 5}
+    files = [ROOT / "action.yml", *ROOT.glob(".github/workflows/*"), *ROOT.glob("src/toolcrib/**/templates/*.yml")]
+    used = {use for file in files for use in re.findall(r"uses: actions/([\w-]+)\S*@v(\d+)", file.read_text())}
+    assert used
+    assert [(name, major) for name, major in used if int(major) < first_on_node_24[name]] == []

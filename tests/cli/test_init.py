@@ -23,6 +23,7 @@ def test_it_passes_check_and_build_before_and_after_its_first_commit(started):
     for _ in range(2):
         assert repo.check().json["findings"] == []
         assert repo.run("build").code == 0
+        assert repo.run("codeowners", "--check").code == 0
         repo.commit()
     assert "dist" not in repo.git("ls-files")
     assert '"Acme: \\"tools\\" #1"' in repo.read("dist/catalog.json")

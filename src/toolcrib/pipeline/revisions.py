@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from toolcrib.model.base import Base
 from toolcrib.pipeline.checks import Outcome, check
-from toolcrib.source.git.base import choose_base
+from toolcrib.source.git.base import choose_base, exact_base
 from toolcrib.source.git.command import git_of
 from toolcrib.source.git.trees import index_tree, registry_at
 from toolcrib.source.loading.loader import load
@@ -12,10 +12,10 @@ from toolcrib.source.location import Location
 
 
 def check_repository(
-    location: Location, against: str | None, staged: bool, environment: Mapping[str, str]
+    location: Location, against: str | None, staged: bool, environment: Mapping[str, str], exact: str | None = None
 ) -> tuple[Outcome, Base]:
     git = git_of(location)
-    base = choose_base(git, against, environment)
+    base = choose_base(git, against, environment) if exact is None else exact_base(git, exact)
     head = load(index_tree(git, location.prefix) if staged else location.tree())
     tree = registry_at(git, base.commit, head.tree) if base.commit else None
     if base.commit and tree is None:

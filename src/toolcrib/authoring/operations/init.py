@@ -8,11 +8,14 @@ from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
 
+from toolcrib.authoring.operations.codeowners import plan_codeowners
 from toolcrib.files import locked, write_all
 from toolcrib.model.errors import ToolcribError
 from toolcrib.source.git.branches import default_branch, read_branches
 from toolcrib.source.git.command import Git
-from toolcrib.source.location import has_settings, repository_of
+from toolcrib.source.loading.loader import load
+from toolcrib.source.location import SETTINGS_NAMES, has_settings, repository_of
+from toolcrib.source.trees import Item, Tree
 
 _WORKFLOW = ".github/workflows/toolcrib.yml"
 
@@ -77,15 +80,33 @@ def create(folder: Path, registry: Path, name: str, source: Source | None, pages
     ignored = (folder / ".gitignore").read_bytes() if (folder / ".gitignore").exists() else b""
     if not re.search(rb"^/?dist/?\r?$", ignored, re.MULTILINE):
         edits[".gitignore"] = ignored + (b"\n" if ignored[-1:] not in (b"", b"\n") else b"") + b"/dist/\n"
+    to_do = [f"{path} was there already and is unchanged" for path in kept if path != "README.md"]
+    if _WORKFLOW in edits:
+        # The workflow checks the block, so a repository without one would fail its first pull request.
+        owners = _first_codeowners(root, registry, name) if folder == root else {}
+        edits |= owners
+        to_do += [] if owners else ["run `toolcrib codeowners`: the workflow checks the block that it writes"]
     with locked(folder):
         write_all(folder, edits)
 
-    to_do = [f"{path} was there already and is unchanged" for path in kept if path != "README.md"]
     if folder != root:
         to_do.append(f"GitHub and pre-commit look only in {root}: move .github/ and .pre-commit-config.yaml there")
     if (source is None or source.url.startswith("file:")) and any(path.startswith(".github/") for path in edits):
         to_do.append("CI must install toolcrib from somewhere that it can reach: set that in .github/workflows/")
     return InitResult(sorted(edits), to_do)
+
+
+def _first_codeowners(root: Path, registry: Path, name: str) -> dict[str, bytes]:
+    """A CODEOWNERS file with the block of an empty registry, unless either is there already."""
+    if registry.exists() and any(path.name in ("servers", *SETTINGS_NAMES) for path in registry.iterdir()):
+        return {}
+    settings = _render("registry.yml", {"NAME": name}).encode()
+    empty = Tree("", {"registry.yaml": Item("file", len(settings))}, lambda paths: (settings for _ in paths))
+    try:
+        plan = plan_codeowners(root, registry, load(empty))
+    except ToolcribError:  # `codeowners` says why, and the caller tells the user to run it
+        return {}
+    return {} if (root / plan.path).exists() else {plan.path: plan.content}
 
 
 def _branch(root: Path) -> str:

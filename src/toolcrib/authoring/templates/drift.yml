@@ -5,7 +5,7 @@
 # To set it up, in the repository's settings:
 # 1. Limit the environment `toolcrib-live` to the default branch, and keep the servers' secrets in it.
 # 2. Allow GitHub Actions to create pull requests, or give that environment a TOOLCRIB_PR_TOKEN that may write
-#    contents and pull requests. GitHub runs checks on the pull request only if it comes from such a token.
+#    contents and pull requests. Without such a token, the pull request's checks wait until somebody approves them.
 name: toolcrib drift
 
 on:
@@ -48,7 +48,7 @@ jobs:
           python-version: "3.12"
       - name: Install toolcrib
         run: python -I -m pip install --quiet "${TOOLCRIB:?set it at the top of this workflow}"
-      - uses: actions/cache/restore@v4
+      - uses: actions/cache/restore@v5
         with:
           path: .toolcrib
           key: toolcrib-health-${{ github.run_id }}-${{ github.run_attempt }}
@@ -74,7 +74,7 @@ jobs:
             toolcrib import "$server" --live "${options[@]}" < /dev/null || echo "failed=true" >> "$GITHUB_OUTPUT"
           done < "$RUNNER_TEMP/servers"
 
-      - uses: actions/cache/save@v4
+      - uses: actions/cache/save@v5
         if: ${{ !cancelled() && hashFiles('.toolcrib/health.sqlite') != '' }}
         with:
           path: .toolcrib
@@ -90,7 +90,7 @@ jobs:
           toolcrib check --registry "$REGISTRY" --staged --against HEAD --format markdown \
             > "$RUNNER_TEMP/proposal/check.md" || [ $? = 1 ]
           echo "drifted=true" >> "$GITHUB_OUTPUT"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: steps.proposal.outputs.drifted
         with:
           name: drift-proposal
@@ -116,7 +116,7 @@ jobs:
       - uses: actions/checkout@v5
         with:
           token: ${{ secrets.TOOLCRIB_PR_TOKEN || github.token }}
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v7
         with:
           name: drift-proposal
           path: ${{ runner.temp }}/proposal
@@ -132,7 +132,7 @@ jobs:
           git -c user.name="github-actions[bot]" -c user.email="$BOT" commit --quiet --message "$TITLE"
           {
             echo "These servers no longer offer what the registry says. Their text is unreviewed, and models read it."
-            echo "If no check has started, close this pull request and reopen it."
+            echo "If its checks are waiting, somebody with write access must approve them on this page."
             echo
             head -c 60000 "$RUNNER_TEMP/proposal/check.md"
           } > "$RUNNER_TEMP/body.md"

@@ -35,14 +35,22 @@ jobs:
         run: |
           toolcrib check --registry "$REGISTRY" --format markdown >> "$GITHUB_STEP_SUMMARY" || true
           toolcrib check --registry "$REGISTRY" --format github
+      - name: Verify CODEOWNERS
+        if: ${{ !cancelled() }}
+        env:
+          BASE: ${{ github.event.merge_group.base_sha || 'HEAD^1' }}
+        run: |
+          if toolcrib codeowners --check --registry "$REGISTRY"; then exit 0; fi
+          # A change to grants and tools alone may be an emergency, and must not wait for that.
+          git diff --quiet "$BASE" HEAD -- ':!*/access.yaml' ':!*/tool.yaml' ':!*/access.yml' ':!*/tool.yml'
+          echo "::warning::CODEOWNERS is out of date. Run toolcrib codeowners in a change of its own."
 
   publish:
     if: github.event_name == 'push'
     runs-on: ubuntu-latest
     concurrency: toolcrib-publish
     permissions:
-      contents: read
-      actions: read
+      contents: write # to move refs/toolcrib/published
     steps:
       - uses: actions/checkout@v5
         with:
@@ -54,21 +62,35 @@ jobs:
       - name: Install toolcrib
         run: python -I -m pip install --quiet "${TOOLCRIB:?set it at the top of this workflow}"
       # Two green pull requests can conflict, and against the previous push alone the next one would hide that.
-      - name: Check against the last commit published
+      - name: Find the last commit published
+        id: published
         env:
           GH_TOKEN: ${{ github.token }}
         run: |
-          published=$(gh run list --workflow "$GITHUB_WORKFLOW" --branch "$GITHUB_REF_NAME" --event push \
-            --status success --limit 1 --json headSha --jq '.[].headSha')
-          if [ -n "$published" ]; then
-            toolcrib check --registry "$REGISTRY" --format github --against "$published"
-          else
-            toolcrib validate --registry "$REGISTRY" --format github
+          remote=(git -c 'credential.helper=!gh auth git-credential')
+          "${remote[@]}" fetch --quiet origin '+refs/toolcrib/*:refs/toolcrib/*'
+          commit=$(git for-each-ref --format='%(objectname)' refs/toolcrib/published)
+          tip=$("${remote[@]}" ls-remote origin "$GITHUB_REF" | cut -f1)
+          head=$(git rev-parse HEAD)
+          # An old run that is started again must not bring back what has been revoked since.
+          if [ -n "$commit" ] && [ "$head" != "$commit" ] && [ "$head" != "$tip" ] &&
+            { git merge-base --is-ancestor HEAD "$commit" || [ "$commit" = "$tip" ]; }; then
+            echo "::error::A later commit has been published: $commit"
+            exit 1
           fi
+          echo "commit=$commit" >> "$GITHUB_OUTPUT"
+      - name: Check against the last commit published
+        env:
+          PUBLISHED: ${{ steps.published.outputs.commit }}
+        run: toolcrib check --registry "$REGISTRY" --format github ${PUBLISHED:+--base "$PUBLISHED"}
       - name: Build
         run: toolcrib build --registry "$REGISTRY" --out "$RUNNER_TEMP/dist"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: catalog
           path: ${{ runner.temp }}/dist
           if-no-files-found: error
+      - name: Record the commit published
+        env:
+          GH_TOKEN: ${{ github.token }}
+        run: git -c 'credential.helper=!gh auth git-credential' push --quiet origin +HEAD:refs/toolcrib/published

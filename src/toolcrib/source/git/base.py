@@ -69,6 +69,14 @@ def choose_base(git: Git, against: str | None, environment: Mapping[str, str]) -
     return checkout.merge_base(commit, ref.split("/", 2)[2], fetch)
 
 
+def exact_base(git: Git, ref: str) -> Base:
+    """The commit at `ref` itself. After a force push, a merge-base would hide what the push dropped."""
+    commit = git.commit_named(ref)
+    if commit is None:
+        raise missing_commit(git, ref, git.lines("rev-parse", "--is-shallow-repository") == ["true"])
+    return Base(commit, "given with --base")
+
+
 def _checkout(git: Git, head: str, environment: Mapping[str, str]) -> _Checkout:
     merge_file, shallow = git.lines("rev-parse", "--git-path", "MERGE_HEAD", "--is-shallow-repository")
     merge_heads = git.root / merge_file
@@ -90,6 +98,8 @@ def missing_commit(git: Git, ref: str, shallow: bool) -> ToolcribError:
     branches = read_branches(git)
     if re.fullmatch("[0-9a-f]{40,64}", ref):
         fetch = f"git fetch {'--unshallow ' if shallow else ''}{branches.remote or 'origin'} {ref}"
+    elif re.match("refs/(?!heads/|remotes/)[^~^]*$", ref):
+        fetch = shlex.join(["git", "fetch", branches.remote or "origin", f"+{ref}:{ref}"])
     elif not shallow and re.search("[~^]|^[0-9a-f]{7,}$", ref):
         return ToolcribError(f"this clone has no commit called {ref}", "check the name with `git log`")
     elif re.search("[~^]|^[0-9a-f]{7,}$", ref):

@@ -32,16 +32,19 @@ def validate(registry: Path | None, output_format: str) -> int:
 
 @click.command()
 @click.option("--against", metavar="REF", help="Check against the merge-base with REF. Default: chosen for you.")
+@click.option("--base", "exact", metavar="REF", help="Check against exactly REF, such as the last commit published.")
 @click.option("--staged", is_flag=True, help="Check the git index, which is what a commit would hold.")
 @registry_option
 @_formats
-def check(against: str | None, staged: bool, registry: Path | None, output_format: str) -> int:
+def check(against: str | None, exact: str | None, staged: bool, registry: Path | None, output_format: str) -> int:
     """Check a change: validate, and compare it with its base.
 
     Published versions are frozen, and no team is taken across a break by accident. The base is the
     merge-base with the default branch, or what GitHub Actions or GitLab CI says; it is always printed.
     """
-    outcome, base = check_repository(locate_registry(registry), against, staged, os.environ)
+    if against is not None and exact is not None:
+        raise click.UsageError("give either --against or --base")
+    outcome, base = check_repository(locate_registry(registry), against, staged, os.environ, exact)
     return _report(outcome, base, output_format)
 
 
