@@ -45,9 +45,13 @@ def ask_servers(
     try:
         from toolcrib.live.concurrent import ask_all
     except ImportError as error:
-        raise ToolcribError(
-            "asking a running server needs the MCP SDK, which comes with toolcrib's `live` extra",
-            "install toolcrib again from the same source as `toolcrib[live] @ SOURCE`, "
-            "or run `pip install 'mcp>=2.4,<3'` in its environment",
-        ) from error
+        raise missing_extra("asking a running server") from error
     return ask_all(allowed, timeout, on_answer)
+
+
+def missing_extra(job: str) -> ToolcribError:
+    return ToolcribError(
+        f"{job} needs the MCP SDK, which comes with toolcrib's `live` extra",
+        "install toolcrib again from the same source as `toolcrib[live] @ SOURCE`, "
+        "or run `pip install 'mcp>=2.4,<3'` in its environment",
+    )

@@ -46,16 +46,25 @@ async def web_transport(server: MCPServer, attempt: Attempt) -> AsyncIterator[An
             yield pair
 
 
-class _Client(httpx2.AsyncClient):
-    def __init__(self, server: MCPServer, attempt: Attempt) -> None:
-        self._attempt, self._is_sse = attempt, server.transport == "sse"
+class ServerClient(httpx2.AsyncClient):
+    """An HTTP client for one server, with its headers. Raises Failure if its URL or the proxy cannot be used."""
+
+    def __init__(self, server: MCPServer, **options: Any) -> None:
         headers = [(name.encode(), os.fsencode(value)) for name, value in server.headers.items()]
         direct = _is_loopback(_host_of(server.url))
         try:
-            super().__init__(headers=headers, verify=tls_context(), timeout=None, trust_env=not direct, max_redirects=5)
+            super().__init__(
+                headers=headers, verify=tls_context(), timeout=None, trust_env=not direct, max_redirects=5, **options
+            )
         except (ImportError, ValueError, httpx2.InvalidURL):
             hint = "give HTTPS_PROXY, HTTP_PROXY and ALL_PROXY an http:// address, and check NO_PROXY"
             raise Failure("cannot be asked through the proxy that the environment names", hint) from None
+
+
+class _Client(ServerClient):
+    def __init__(self, server: MCPServer, attempt: Attempt) -> None:
+        super().__init__(server)
+        self._attempt, self._is_sse = attempt, server.transport == "sse"
 
     async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
         attempt = self._attempt
@@ -70,9 +79,9 @@ class _Client(httpx2.AsyncClient):
             response = await super().send(request, **options)
         except httpx2.RequestError as error:
             attempt.worth_retrying = not isinstance(error, httpx2.ConnectError | httpx2.ProxyError)
-            attempt.abort(_network_failure(error, attempt))
+            attempt.abort(network_failure(error, attempt))
             raise
-        attempt.probable_error = _response_failure(response, attempt, self._is_sse)
+        attempt.probable_error = response_failure(response, attempt, self._is_sse)
         if attempt.probable_error and self._is_sse and not response.has_redirect_location:
             attempt.abort(attempt.probable_error)
         elif self._is_sse and request.method == "GET" and response.is_success:
@@ -121,7 +130,7 @@ def _is_loopback(host: str) -> bool:
         return host == "localhost" or host.endswith(".localhost")
 
 
-def _response_failure(response: httpx2.Response, attempt: Attempt, is_sse: bool) -> Failure | None:
+def response_failure(response: httpx2.Response, attempt: Attempt, is_sse: bool) -> Failure | None:
     status = f"HTTP {response.status_code} {httpx2.codes.get_reason_phrase(response.status_code)}".strip()
     if response.next_request:
         # The SDK follows a redirect only within the origin, so that headers never reach another party.
@@ -146,7 +155,7 @@ def _response_failure(response: httpx2.Response, attempt: Attempt, is_sse: bool)
     return None
 
 
-def _network_failure(error: httpx2.RequestError, attempt: Attempt) -> Failure:
+def network_failure(error: httpx2.RequestError, attempt: Attempt) -> Failure:
     """Describe a network error. The library's message is not used: it may hold the URL or a proxy's password."""
     if isinstance(error, httpx2.ProxyError):
         return Failure("could not be reached through the proxy", "check HTTPS_PROXY and NO_PROXY")
