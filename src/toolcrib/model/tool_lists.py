@@ -5,9 +5,14 @@ from dataclasses import dataclass
 
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field
 
+from toolcrib.model.entities import Tool, ToolVersion
 from toolcrib.model.fields import JsonObject, NonBlank
 from toolcrib.model.file_models import Annotations, Icon
 from toolcrib.model.findings import Finding
+
+META_KEY = "dev.toolcrib/tool"
+# The list is one team's, and a revoke must show at once.
+PRIVATE_LIST: JsonObject = {"resultType": "complete", "ttlMs": 0, "cacheScope": "private"}
 
 
 class ListedTool(BaseModel):
@@ -43,3 +48,20 @@ class ToolList:
     refused: frozenset[str]  # the names of the invalid ones, which still count as listed
     findings: tuple[Finding, ...]  # one `invalid-tool` for each of those, its path and position final
     partial: bool = False  # one page of several: a tool's absence proves nothing
+
+
+def listed_tool(name: str, tool: Tool, version: ToolVersion) -> JsonObject:
+    """A registered tool as an MCP Tool. What the protocol has no field for goes under one key of `_meta`."""
+    ours = {"tool_id": tool.tool_id, "version": version.semver, "streaming": tool.streaming}
+    fields = {
+        "name": name,
+        "title": tool.title,
+        "description": tool.description,
+        "inputSchema": version.input_schema,
+        "outputSchema": version.output_schema,
+        "annotations": tool.annotations,
+        "icons": tool.icons,
+        "execution": tool.execution,
+        "_meta": (tool.meta or {}) | {META_KEY: ours},
+    }
+    return {key: value for key, value in fields.items() if value is not None}
