@@ -15,7 +15,7 @@ from toolcrib.model.snapshot import Entry
 # The keys whose edits no finding and no other section of the summary reports.
 _SETTINGS: dict[Kind, tuple[str, ...]] = {
     "registry": ("name", "namespace", "maintainers"),
-    "team": ("name", "contact", "codeowners"),
+    "team": ("name", "contact", "codeowners", "identity"),
     "server": ("name", "deployment_status"),
     "tool": ("current_version", "streaming", "tags", "icons", "execution", "_meta", "deprecated", "version_status"),
     "version": ("notes", "examples"),

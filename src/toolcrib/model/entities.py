@@ -13,7 +13,7 @@ from toolcrib.model.fields import (
     Version,
     VersionState,
 )
-from toolcrib.model.file_models import BindingFile, Deprecation
+from toolcrib.model.file_models import BindingFile, Deprecation, Identity
 
 
 class Entity(BaseModel):
@@ -29,6 +29,7 @@ class Team(Entity):
     name: str
     contact: str | None = None
     codeowners: tuple[str, ...] = ()
+    identity: Identity | None = Field(default=None, exclude_if=lambda identity: identity is None)
 
 
 class MCPServer(Entity):

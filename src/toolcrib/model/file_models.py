@@ -57,12 +57,18 @@ class RegistryFile(FileModel):
     policy: Policy = _field("How changes are judged.", default_factory=Policy)
 
 
+class Identity(FileModel):
+    groups: tuple[NonBlank, ...] = _field("Values of a token's groups claim, exactly.", default=())
+    subjects: tuple[NonBlank, ...] = _field("Values of a token's `sub`, exactly.", default=())
+
+
 class TeamFile(FileModel):
     """teams/<team_id>.yaml"""
 
     name: NonBlank = _field("The team's display name.")
     contact: str | None = _field("Where to reach the team.", default=None)
     codeowners: tuple[NonBlank, ...] = _field("Who approves changes to the team's servers.", default=())
+    identity: Identity | None = _field("Who may act as this team at the gateway. With none, nobody may.", default=None)
 
 
 class ServerFile(FileModel):

@@ -130,6 +130,8 @@ def _words(text: str) -> Words:
 
 
 def _without(entity: Entity, withheld: frozenset[str]) -> Entity:
+    if isinstance(entity, Team) and entity.identity:
+        withheld |= {"identity"}  # only the gateway needs it, and it names people and service accounts
     deprecation = entity.deprecated if isinstance(entity, Tool) else None
     if not (withheld or entity.model_extra or (deprecation and deprecation.model_extra)):
         return entity

@@ -31,6 +31,7 @@ FILE_MODELS: dict[Kind, type[FileModel]] = {
 }
 _NESTED_MODELS: dict[object, type[FileModel]] = {
     "policy": file_models.Policy,
+    "identity": file_models.Identity,
     "deprecated": file_models.Deprecation,
     "version_status": file_models.VersionStatus,
     "grants": file_models.Grant,
