@@ -10,6 +10,8 @@ from toolcrib.source.loading.validation import FILE_MODELS
 from toolcrib.source.yaml.reader import read_yaml
 
 CATALOG = FORMAT_1 / "catalog.json"
+# The released fixture is never edited, so a key that is added to the format gets a file here.
+ADDITIONS = FORMAT_1.with_name("format-1-additions") / "registry"
 # As people type them, and as the models hold them.
 SPELLINGS = {"streamable-http": "http"}
 
@@ -43,9 +45,10 @@ def used(value, schema, definitions):
 def test_the_registry_uses_every_key_and_every_value_of_the_models():
     schemas = {kind: shape.model_json_schema() for kind, shape in FILE_MODELS.items()}
     found = set()
-    for path in FORMAT_1.glob("registry/**/*.y*ml"):
-        schema = schemas[place_of(path.relative_to(FORMAT_1 / "registry").as_posix()).kind]
-        found |= used(read_yaml(path.read_bytes()).value, schema, schema.get("$defs", {}))
+    for registry in (FORMAT_1 / "registry", ADDITIONS):
+        for path in registry.rglob("*.y*ml"):
+            schema = schemas[place_of(path.relative_to(registry).as_posix()).kind]
+            found |= used(read_yaml(path.read_bytes()).value, schema, schema.get("$defs", {}))
     every = offered(list(schemas.values()))
     assert {("Grant", "version"), ("Icon", "theme"), (("discover", "invoke", "admin"), "admin")} <= every
     assert every - found == set()
