@@ -136,7 +136,7 @@ def test_a_widening_is_safe_for_inputs_and_a_narrowing_for_outputs(case):
         "1.0 is 1": ({"const": 1}, {"const": 1.0}),
         "integer bounds": (INTEGER | {"minimum": 1}, INTEGER | {"exclusiveMinimum": 0}),
         "dialect": (DRAFT7 | AB | {"dependencies": {"a": ["b"]}}, AB | {"dependentRequired": {"a": ["b"]}}),
-        "digits are ASCII": (matching(r"^\d+$"), matching("^[0-9][0-9]*$")),
+        "a repetition written out": (matching(r"^\d+$"), matching(r"^\d\d*$")),
         "$ is the very end": (matching("^a$"), TEXT | {"const": "a"}),
         "content asserts nothing": (DRAFT7 | TEXT, DRAFT7 | TEXT | {"contentEncoding": "base64"}),
         "recursion unrolled": (obj(next={"$ref": "#"}), obj(next=obj(next={"$ref": "#"}))),

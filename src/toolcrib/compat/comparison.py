@@ -1,6 +1,7 @@
 """Compare two versions of a schema."""
 
 import json
+from collections.abc import Sequence
 from functools import reduce
 from operator import getitem
 
@@ -14,17 +15,20 @@ _ORDER: tuple[Kind, ...] = ("breaking", "undecided", "addition", "risky")
 _as_json = json.JSONEncoder(allow_nan=False).encode
 
 
-def compare(old: Schema | None, new: Schema | None, side: Side = "input", strict: bool = False) -> Comparison:
+def compare(
+    old: Schema | None, new: Schema | None, side: Side = "input", strict: bool = False, *, examples: Sequence[Json] = ()
+) -> Comparison:
     """Whether `new` is backward compatible with `old`, and why.
 
     An input schema is compatible when it accepts every call that the old one did; an output schema, when it
     allows only results that the old one did. Unless `strict`, adding an optional parameter to an open object
     is compatible too, and removing a declared property never is. For outputs, None means no schema.
+    `examples` are calls of the old version: one that only the old input schema accepts is a break in either reading.
     """
     if side not in ("input", "output"):
         raise ValueError(f'side must be "input" or "output", not {side!r}')
     try:
-        return _summarize(_invalid(old, new, side) or _changes(old, new, side, strict))
+        return _summarize(_invalid(old, new, side) or _changes(old, new, side, strict, examples))
     except Undecided as reason:
         return _summarize([_undecided("too-complex", "", f"the schemas cannot be compared: {reason}")])
     except RecursionError:
@@ -69,17 +73,21 @@ def _is_foreign_pattern(fault: Fault, schema: Json) -> bool:
     return runs_without_backtracking(found if isinstance(found, str) else str(fault.pointer[-1]))
 
 
-def _changes(old: Schema | None, new: Schema | None, side: Side, strict: bool) -> list[Change]:
+def _changes(old: Schema | None, new: Schema | None, side: Side, strict: bool, calls: Sequence[Json]) -> list[Change]:
     if same(old, new):
         return []
     if old is None:
         return [Change("output-schema-added", "", "output schema added", False, "addition")]
-    if (changes := quick.harmless_changes(old, new, side, strict)) is not None:
+    if (changes := quick.harmless_changes(old, new, side, strict, calls)) is not None:
         return changes
 
     from toolcrib.compat import full
 
-    return full.output_dropped(old, strict) if new is None else full.changes_between(old, new, side, strict)
+    return (
+        full.output_dropped(old, strict)
+        if new is None
+        else full.changes_between(old, new, side, strict, calls if side == "input" else ())
+    )
 
 
 def _undecided(rule: str, pointer: str, message: str, old_pointer: str | None = None) -> Change:

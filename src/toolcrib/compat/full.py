@@ -1,16 +1,21 @@
 """The full comparison of two valid schemas: decide the verdict, then explain it edit by edit."""
 
+from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 
-from toolcrib.basics.json_values import Schema
+from toolcrib.basics.json_values import Json, Schema, format_pointer
 from toolcrib.compat import prover
 from toolcrib.compat.budget import Budget, Undecided
 from toolcrib.compat.explain import causes
 from toolcrib.compat.explain.edits import SchemaEdit
+from toolcrib.compat.explain.evidence import with_refused_examples
 from toolcrib.compat.explain.positions import ValuePosition, align
 from toolcrib.compat.logic.kinds import OBJECT
 from toolcrib.compat.pair import ComparedPair
 from toolcrib.compat.result import Change, Side
+from toolcrib.compat.schema.discriminators import with_required_tags
+from toolcrib.compat.schema.validity import value_faults
 from toolcrib.compat.solver.cases import Witness
 
 # Each stage has steps of its own, so that a hard verdict still gets its place named.
@@ -19,8 +24,40 @@ REMOVAL_STEPS = 400_000
 CAUSE_STEPS = 300_000
 
 
-def changes_between(old: Schema, new: Schema, side: Side, strict: bool) -> list[Change]:
+def changes_between(old: Schema, new: Schema, side: Side, strict: bool, calls: Sequence[Json] = ()) -> list[Change]:
     """The changes between two valid schemas. Raises Undecided if it cannot even say where they are too hard."""
+    if strict:
+        return _changes(old, new, side, strict, ())
+    (tagged_old, old_origins), (tagged_new, new_origins) = with_required_tags(old), with_required_tags(new)
+    # A valid call that the old version lists without its tag shows that the tag is not required after all.
+    untagged = old_origins and any(value_faults(tagged_old, call) and not value_faults(old, call) for call in calls)
+    if untagged or not (old_origins or new_origins):
+        return _changes(old, new, side, strict, calls)
+    origins = {format_pointer(added): format_pointer(origin) for added, origin in (old_origins | new_origins).items()}
+    changes = [
+        replace(
+            change,
+            pointer=origins.get(change.pointer, change.pointer),
+            old_pointer=change.old_pointer and origins.get(change.old_pointer, change.old_pointer),
+        )
+        for change in _changes(tagged_old, tagged_new, side, strict, calls)
+    ]
+    if not any(change.blocks for change in changes):
+        return changes
+    as_written = _changes(old, new, side, strict, calls)
+    if any(change.blocks for change in as_written):
+        return changes
+    if side == "output":  # A server that drops its discriminator still writes the tag.
+        return as_written
+    return [
+        replace(change, rule="discriminator-changed", message=f"{change.message}, because of a `discriminator`")
+        if change.blocks
+        else change
+        for change in changes
+    ]
+
+
+def _changes(old: Schema, new: Schema, side: Side, strict: bool, calls: Sequence[Json]) -> list[Change]:
     schemas = ComparedPair(old, new, side, strict, Budget(VERDICT_STEPS))
     outcome = _outcome(schemas)
 
@@ -42,8 +79,17 @@ def changes_between(old: Schema, new: Schema, side: Side, strict: bool) -> list[
         for edit, removal in zip(edits, removals, strict=True)
     ]
     judged = [(edit, each or causes.as_harmless(schemas, edit)) for edit, each in zip(edits, breaks, strict=True)]
-    changes = causes.merge_variants([(edit, change) for edit, change in judged if change])
-    return changes + _unexplained(schemas, positions, outcome, changes)
+    unexplained = _unexplained(schemas, positions, outcome, [change for _, change in judged if change])
+    if side == "input" and not strict:
+        schemas.budget.left = CAUSE_STEPS
+        judged = with_refused_examples(schemas, positions, judged, calls)
+    broken = {edit.position for edit, change in judged if change and change.breaking}
+    shown = [
+        (edit, change)
+        for edit, change in judged
+        if change and not (edit.rule == "unicode-changed" and edit.position in broken)
+    ]
+    return causes.merge_variants(shown) + unexplained
 
 
 def output_dropped(old: Schema, strict: bool) -> list[Change]:
@@ -73,7 +119,7 @@ def _unexplained(
 ) -> list[Change]:
     """Where no edit accounts for the outcome, blame the deepest position that does."""
     needed = "breaking" if isinstance(outcome, Witness) else "undecided" if outcome else "addition"
-    if any(change.kind in ("breaking", needed) for change in changes):
+    if any(change.kind in ("breaking", needed) and change.rule != "header-changed" for change in changes):
         return []
     judge = causes.as_break if outcome else causes.as_harmless
     with suppress(Undecided):

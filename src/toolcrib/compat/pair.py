@@ -13,6 +13,7 @@ from toolcrib.compat.logic.translation import Translator
 from toolcrib.compat.result import Side
 from toolcrib.compat.schema import second_opinion
 from toolcrib.compat.schema.document import SchemaDocument
+from toolcrib.compat.schema.twins import find_twins
 from toolcrib.compat.schema.validator import SchemaValidator
 from toolcrib.compat.solver.builders import BUILDERS
 from toolcrib.compat.solver.cases import Witness
@@ -29,8 +30,8 @@ _ALTERNATIVES = 12
 class ComparedSchema:
     """One of the two schemas."""
 
-    def __init__(self, schema: Schema, translator: Translator) -> None:
-        self.document = SchemaDocument(schema)
+    def __init__(self, document: SchemaDocument, translator: Translator) -> None:
+        self.document = document
         self.subschemas = Subschemas((self.document.root,))
         self.validator = SchemaValidator(self.document.root)
         self._translator = translator
@@ -49,24 +50,33 @@ class ComparedPair:
     def __init__(self, old: Schema, new: Schema, side: Side, strict: bool, budget: Budget) -> None:
         self.side, self.strict, self.budget = side, strict, budget
         self.terms = TermTable(budget)
-        self.translator = Translator(self.terms)
-        self.old, self.new = ComparedSchema(old, self.translator), ComparedSchema(new, self.translator)
+        documents = SchemaDocument(old), SchemaDocument(new)
+        self.translator = Translator(self.terms, find_twins(*documents))
+        self.old, self.new = (ComparedSchema(document, self.translator) for document in documents)
         self.source, self.target = (self.old, self.new) if side == "input" else (self.new, self.old)
         self.solver = Solver(self.terms, BUILDERS, self._suggested_strings)
         self.variants = VariantTable(self.translator)
         self.slots = Slots(self.terms, self.solver.matcher)
 
     @cached_property
+    def unicode_solver(self) -> Solver:
+        """A solver for which `\\w`, `\\d` and `\\b` go beyond ASCII."""
+        return Solver(self.terms, BUILDERS, unicode_classes=True)
+
+    @cached_property
+    def assumed_inputs(self) -> Term:
+        """The values that an old caller may have sent, which the default reading narrows."""
+        if self.side == "output" or self.strict:
+            return TRUE
+        exemption = Exemption(self.variants, self.slots)
+        return exemption.assumed_inputs(self.old.subschemas, (self.new.subschemas,), root=True)
+
+    @cached_property
     def breaks(self) -> Term:
         """The values that prove a break."""
         if self.source.term is self.target.term:
             return ~TRUE
-        assumed_inputs = TRUE
-        if self.side == "input" and not self.strict:
-            assumed_inputs = Exemption(self.variants, self.slots).assumed_inputs(
-                self.old.subschemas, (self.new.subschemas,), root=True
-            )
-        return self.terms.all([self.source.term, assumed_inputs, ~self.target.term])
+        return self.terms.all([self.source.term, self.assumed_inputs, ~self.target.term])
 
     @cached_property
     def gains(self) -> Term:
@@ -101,11 +111,9 @@ class ComparedPair:
         if not is_confirmed(value):
             raise Undecided("the validator does not confirm the example that was found")
         if is_disputed(value):
-            steps = self.budget.left
-            with suppress(Undecided):
+            with suppress(Undecided), self.budget.separately():
                 others = chain([found.value], islice(self.solver.distinct(goal), _ALTERNATIVES))
                 value = next((other for other in others if is_confirmed(other) and not is_disputed(other)), value)
-            self.budget.left = steps  # Choosing between examples must not cost a verdict.
         # The search shares equal parts between values; the caller gets a value of its own.
         return Witness(json.loads(json.dumps(value)))
 

@@ -5,15 +5,16 @@ descends only through plain objects and arrays, where widening a part can only w
 at any other difference. A property test holds it to the answers of the full comparison.
 """
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from toolcrib.basics.json_values import Json, Pointer, format_pointer, same
 from toolcrib.compat.explain import wording
 from toolcrib.compat.result import Change, Kind, Side
 from toolcrib.compat.schema.document import draft_of
-from toolcrib.compat.schema.walk import DRAFT_KEYWORDS, KEYWORDS, REFERENCES, WORDING, subschemas
+from toolcrib.compat.schema.walk import DRAFT_KEYWORDS, KEYWORDS, REFERENCES, WORDING, sample_values, subschemas
 
-_MEANINGFUL = KEYWORDS - WORDING - {"$schema", "default"}
+_MEANINGFUL = KEYWORDS - WORDING - {"$schema", "default"} | {"discriminator", "nullable", "x-nullable", "x-mcp-header"}
 # For each type, the keywords of a plain schema: those that may differ, and those that may only be there.
 _PLAIN = {
     "object": ({"properties", "required", "additionalProperties"}, {"type"}),
@@ -33,9 +34,9 @@ class _Position(NamedTuple):
     path: str
 
 
-def harmless_changes(old: Json, new: Json, side: Side, strict: bool) -> list[Change] | None:
+def harmless_changes(old: Json, new: Json, side: Side, strict: bool, calls: Sequence[Json] = ()) -> list[Change] | None:
     """The changes between two valid schemas if they are all of the simple sort, else None."""
-    walk = _Walk(side, strict, [_Position(old, new, (), "")], [])
+    walk = _Walk(side, strict, [_Position(old, new, (), "")], [], set())
     try:
         for position in walk.queue:
             walk.visit(position)
@@ -49,7 +50,17 @@ def harmless_changes(old: Json, new: Json, side: Side, strict: bool) -> list[Cha
     for pointer, each in subschemas(new):
         if not unsafe.isdisjoint(each) or (pointer and "$schema" in each):
             return None
-    return None if any(pointer and "$schema" in each for pointer, each in subschemas(old)) else walk.changes
+    samples = list(calls)
+    for pointer, each in subschemas(old):
+        if pointer and "$schema" in each:
+            return None
+        samples += sample_values(each)
+    # An old example may use a key that is only now declared.
+    for sample in samples:
+        if isinstance(sample, dict) and not walk.added.isdisjoint(sample):
+            return None
+        samples += sample.values() if isinstance(sample, dict) else sample if isinstance(sample, list | tuple) else ()
+    return walk.changes
 
 
 class _Walk(NamedTuple):
@@ -57,6 +68,7 @@ class _Walk(NamedTuple):
     strict: bool
     queue: list[_Position]
     changes: list[Change]
+    added: set[str]  # The names of the new properties.
 
     def visit(self, position: _Position) -> None:
         old, new = position.old, position.new
@@ -95,6 +107,7 @@ class _Walk(NamedTuple):
                 self.queue.append(_Position(olds[name], schema, pointer, path))
             else:
                 _require(may_add and schema is not False and name not in required)
+                self.added.add(name)
                 self._record("property-added", pointer, f"`{path}` added", in_old=False)
         for index, name in enumerate(required):
             if name not in still_required:

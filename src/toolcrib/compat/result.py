@@ -27,6 +27,11 @@ class Change:
     example: Json = None
     old_pointer: str | None = None
 
+    @property
+    def blocks(self) -> bool:
+        """Whether it needs a new major version. An undecided change counts as a break."""
+        return self.kind in ("breaking", "undecided")
+
 
 @dataclass(frozen=True, slots=True)
 class Comparison:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from toolcrib.basics.json_values import Json, format_pointer
 from toolcrib.compat.budget import Undecided
 from toolcrib.compat.explain.edits import SchemaEdit, about, pointer_of
+from toolcrib.compat.explain.extensions import header_edits, nullable_edits, unicode_edits
 from toolcrib.compat.explain.keywords import annotation_edits, keyword_edits
 from toolcrib.compat.explain.members import member_edits
 from toolcrib.compat.explain.pairing import join_labels
@@ -23,7 +24,8 @@ def edits_at(schemas: ComparedPair, position: ValuePosition) -> list[SchemaEdit]
     for pair in position.pairs:
         found = [*member_edits(schemas, pair), *keyword_edits(schemas, pair)]
         edits += [edit._replace(label=pair.label) for edit in found]
-    return edits + [edit._replace(label=position.label) for edit in annotation_edits(schemas, position)]
+    finders = [annotation_edits] if schemas.strict else [annotation_edits, header_edits, nullable_edits, unicode_edits]
+    return edits + [edit._replace(label=position.label) for find in finders for edit in find(schemas, position)]
 
 
 def merge_variants(judged: list[tuple[SchemaEdit, Change]]) -> list[Change]:
@@ -50,12 +52,13 @@ def whole_position(schemas: ComparedPair, position: ValuePosition) -> SchemaEdit
 
 
 def as_removal(schemas: ComparedPair, edit: SchemaEdit) -> Change | None:
-    """A break if some old value uses the property that the edit removes."""
+    """A break if some old value uses the property that the edit removes, or now wants in a header."""
     if edit.removal is None:
         return None
     try:
         uses = reaching(schemas.terms, edit.position, edit.removal, in_old=True)
-        found = schemas.example(schemas.terms.all([schemas.old.term, uses]), schemas.old)
+        assumed = schemas.assumed_inputs if edit.rule == "header-changed" else TRUE
+        found = schemas.example(schemas.terms.all([schemas.old.term, assumed, uses]), schemas.old)
     except Undecided as reason:
         return undecided(edit, reason)
     return change(edit, "breaking", found.value) if found else None
@@ -70,6 +73,11 @@ def as_break(schemas: ComparedPair, edit: SchemaEdit, known: Witness | None = No
     except Undecided as reason:
         return undecided(edit, reason)
     return breaking(schemas, edit, found) if found else None
+
+
+def refuses(schemas: ComparedPair, edit: SchemaEdit, call: Witness) -> bool:
+    """Whether this edit is a reason why the new input schema refuses a call."""
+    return schemas.solver.fits(_goal(schemas, edit, TRUE, True, call), call.value)
 
 
 def as_harmless(schemas: ComparedPair, edit: SchemaEdit) -> Change | None:
@@ -112,6 +120,8 @@ def _goal(schemas: ComparedPair, edit: SchemaEdit, differing: Term, lost: bool, 
     if effect is FALSE:
         return FALSE
     local = terms.all([effect, ~schemas.variants.term(other.always or other.conditional)])
-    goal = terms.all([differing, reaching(terms, position, local, in_old=lost)])
+    whole = reaching(terms, position, local, in_old=lost)
     # Most edits have no effect even where they stand, which is far quicker to show.
-    return goal if (known and schemas.solver.fits(goal, known.value)) or schemas.solver.possible(local) else FALSE
+    if (known and schemas.solver.fits(whole, known.value)) or schemas.solver.possible(local):
+        return terms.all([differing, whole])
+    return FALSE

@@ -21,7 +21,7 @@ class SchemaEdit(NamedTuple):
     # What it is if it breaks nothing; None makes it an addition only if some value shows that.
     otherwise: Literal["addition", "risky", "undecided"] | None = None
     if_breaking: str = ""  # The end of the message, if it does break something.
-    removal: Term | None = None  # The old values that use a property which is no longer declared.
+    removal: Term | None = None  # The old values that break though they may still validate: they use what is removed.
     needs_reason: bool = False  # Whether the message needs the validator's reason to be of use.
     label: VariantLabel | None = None
 

@@ -77,7 +77,7 @@ def keyword_edits(schemas: ComparedPair, pair: VariantPair) -> Iterator[SchemaEd
 
 def annotation_edits(schemas: ComparedPair, position: ValuePosition) -> Iterator[SchemaEdit]:
     for keyword in ("default", "format"):
-        olds, news = _annotations(schemas, position.old, keyword), _annotations(schemas, position.new, keyword)
+        olds, news = annotations(schemas, position.old, keyword), annotations(schemas, position.new, keyword)
         gone = [each for each in olds if not any(same(each[1], value) for _, value in news)]
         come = [each for each in news if not any(same(each[1], value) for _, value in olds)]
         if come or (gone and keyword == "default"):
@@ -86,7 +86,8 @@ def annotation_edits(schemas: ComparedPair, position: ValuePosition) -> Iterator
             yield SchemaEdit(position, f"{keyword}-changed", about(position, text), old, new, otherwise="risky")
 
 
-def _annotations(schemas: ComparedPair, subschemas: Subschemas, keyword: str) -> list[tuple[Pointer, Json]]:
+def annotations(schemas: ComparedPair, subschemas: Subschemas, keyword: str) -> list[tuple[Pointer, Json]]:
+    """Each value of a keyword at a position, with its pointer, even where the draft would ignore it."""
     nodes = dict.fromkeys(node for variant in schemas.variants.of(subschemas) for node in variant.always)
     written = [(node, node.schema) for node in nodes if isinstance(node.schema, dict)]
     found = [((*node.pointer, keyword), schema[keyword]) for node, schema in written if keyword in schema]

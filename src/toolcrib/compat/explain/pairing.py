@@ -1,12 +1,15 @@
 """Which variant of a union became which, and how a message tells one from the others."""
 
+from contextlib import suppress
+from itertools import islice
 from typing import NamedTuple
 
 from toolcrib.basics.json_values import brief
-from toolcrib.compat.budget import Budget
+from toolcrib.compat.budget import Undecided
 from toolcrib.compat.explain.wording import path_to
 from toolcrib.compat.logic import kinds
 from toolcrib.compat.logic.terms import conjuncts
+from toolcrib.compat.pair import ComparedPair
 from toolcrib.compat.structure.variants import Variant, counterparts
 
 
@@ -17,16 +20,16 @@ class VariantLabel(NamedTuple):
     value: str
 
 
-def pair_variants(olds: list[Variant], news: list[Variant], budget: Budget) -> list[tuple[Variant, Variant]]:
+def pair_variants(schemas: ComparedPair, olds: list[Variant], news: list[Variant]) -> list[tuple[Variant, Variant]]:
     """Each old variant with the new ones most like it, and with those that were split off from it."""
     if len(olds) == len(news) == 1:
         return [(olds[0], news[0])] if olds[0].term.kinds & news[0].term.kinds else []
-    budget.spend(len(olds) * len(news))
-    successors = {old: _most_similar(old, olds, news, budget) for old in olds}
+    schemas.budget.spend(len(olds) * len(news))
+    successors = {old: _most_similar(schemas, old, olds, news) for old in olds}
     pairs = [(old, new) for old in olds for new in successors[old]]
     taken = {new for _, new in pairs}
     for new in news:
-        for old in () if new in taken else _most_similar(new, news, olds, budget):
+        for old in () if new in taken else _most_similar(schemas, new, news, olds):
             if not any(_is_separate_option(old, successor, new) for successor in successors[old]):
                 pairs.append((old, new))
     return pairs
@@ -65,14 +68,33 @@ def _is_separate_option(old: Variant, successor: Variant, new: Variant) -> bool:
     return successor.term is old.term or not (ours <= theirs or theirs <= ours)
 
 
-def _most_similar(variant: Variant, siblings: list[Variant], others: list[Variant], budget: Budget) -> list[Variant]:
+def _most_similar(
+    schemas: ComparedPair, variant: Variant, siblings: list[Variant], others: list[Variant]
+) -> list[Variant]:
     """The most similar of the others, for each kind of value."""
     candidates = counterparts(variant, siblings, others)
     if len(candidates) > 1:
-        budget.spend(len(candidates) * len(_features(variant)) // 4)
+        schemas.budget.spend(len(candidates) * len(_features(variant)) // 4)
         candidates.sort(key=lambda other: -_similarity(variant, other))
-    best = (next((c for c in candidates if c.term.kinds & variant.term.kinds & kind), None) for kind in kinds.EACH)
-    return [partner for partner in dict.fromkeys(best) if partner]
+    best: list[Variant] = []
+    for kind in kinds.EACH:
+        fitting = (each for each in candidates if each.term.kinds & variant.term.kinds & kind)
+        best += islice((c for c in fitting if kind != kinds.OBJECT or not _is_taken(schemas, c, variant, siblings)), 1)
+    return list(dict.fromkeys(best))
+
+
+def _is_taken(schemas: ComparedPair, other: Variant, variant: Variant, siblings: list[Variant]) -> bool:
+    """Whether `other` shares no object with `variant`, and does share some with a sibling."""
+
+    def share_objects(each: Variant) -> bool:
+        return schemas.solver.possible(schemas.terms.all([schemas.terms.kinds(kinds.OBJECT), each.term, other.term]))
+
+    rivals = [
+        each for each in siblings if each is not variant and each.term.kinds & kinds.OBJECT and each.overlaps(other)
+    ]
+    with suppress(Undecided), schemas.budget.separately():
+        return bool(rivals) and not share_objects(variant) and any(map(share_objects, rivals))
+    return False
 
 
 def _features(variant: Variant) -> set[object]:

@@ -9,7 +9,7 @@ from toolcrib.compat.logic.kinds import OBJECT
 from toolcrib.compat.logic.terms import Lazy, Term, TermTable
 from toolcrib.compat.pair import ComparedPair
 from toolcrib.compat.structure.slots import Slot
-from toolcrib.compat.structure.variants import Subschemas, Variant, unchanged
+from toolcrib.compat.structure.variants import Subschemas, Variant
 
 
 @dataclass(eq=False)
@@ -50,7 +50,7 @@ def align(schemas: ComparedPair) -> list[ValuePosition]:
             for slot in [*shared, *schemas.slots.unnamed([pair.old, pair.new], kinds)]:
                 schemas.budget.spend(4)
                 old, new = slot.subschemas(pair.old), slot.subschemas(pair.new)
-                if unchanged(old, new):
+                if schemas.variants.unchanged(old, new):
                     continue
                 if (old, new) not in known:
                     known[old, new] = ValuePosition(path_to(position.path, slot.label), old, new)
@@ -76,7 +76,8 @@ def reaching(terms: TermTable, target: ValuePosition, goal: Term, in_old: bool) 
             built[position] = Lazy(lambda: built[position])  # For a schema that contains itself.
             ways = [goal] if position is target else []
             for pair, slot, child in onward[position]:
-                ways.append(terms.all([(pair.old if in_old else pair.new).term, slot.some(below(child))]))
+                parent = terms.unflattened((pair.old if in_old else pair.new).term)
+                ways.append(terms.all([parent, slot.some(below(child))]))
             built[position] = terms.any(ways)
         return built[position]
 
@@ -85,7 +86,7 @@ def reaching(terms: TermTable, target: ValuePosition, goal: Term, in_old: bool) 
 
 def _pairs(schemas: ComparedPair, position: ValuePosition) -> list[VariantPair]:
     olds, news = schemas.variants.of(position.old), schemas.variants.of(position.new)
-    pairs = pair_variants(olds, news, schemas.budget)
+    pairs = pair_variants(schemas, olds, news)
     return [VariantPair(position, old, new, label_of(old, new, olds, news) or position.label) for old, new in pairs]
 
 

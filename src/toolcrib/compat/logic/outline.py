@@ -41,3 +41,15 @@ def disjoint(a: Outline, b: Outline, optional_tags: bool = False) -> bool:
         and (optional_tags or name in a.required or name in b.required)
         for name, listed in a.tags.items()
     )
+
+
+def distinct_tag(outlines: list[Outline], required: bool) -> str | None:
+    """A property whose listed values differ between every two of these objects."""
+    for name in outlines[0].tags:
+        if all(
+            each.kinds == OBJECT and name in each.tags and (name in each.required or not required) for each in outlines
+        ):
+            values = [value for each in outlines for value in each.tags[name]]
+            if len(set(values)) == len(values):
+                return name
+    return None

@@ -134,6 +134,8 @@ class HasDuplicates(Term):
     kinds = ARRAY
 
 
+# A choice between more options than this is worth the shortcuts that keep its cost linear.
+WIDE = 64
 TRUE: Term = Kinds(EVERY)
 FALSE = ~TRUE
 _T = TypeVar("_T", bound=Term)
@@ -173,6 +175,17 @@ class TermTable:
             merged = self._scalars({each: None for option in finite for each in option.scalars})
             options = [merged, *(option for option in options if not isinstance(option, OneOfScalars))]
         return ~self.all([~option for option in options])
+
+    def as_scalars(self, term: Term) -> OneOfScalars | None:
+        """The same term as a plain list, if it only lists scalars and names their type."""
+        listed = [part for part in conjuncts(term) if not isinstance(part, Kinds)]
+        if len(listed) == 1 and isinstance(listed[0], OneOfScalars) and listed[0].kinds == term.kinds:
+            return listed[0]
+        return None
+
+    def unflattened(self, term: Term) -> Term:
+        """The same values, but a wide conjunction is not copied into each conjunction that it joins."""
+        return self.make(Lazy, lambda: term, key=term) if len(conjuncts(term)) > WIDE else term
 
     def branch(self, condition: Term, then: Term, otherwise: Term) -> Term:
         return self.all([self.any([~condition, then]), self.any([condition, otherwise])])

@@ -1,14 +1,28 @@
 """Translate a schema into a term, keyword by keyword."""
 
+from collections import Counter
+from collections.abc import Mapping
 from itertools import combinations
 
 from toolcrib.compat.logic import kinds
 from toolcrib.compat.logic.kinds import ARRAY, NUMBER, OBJECT, STRING, exact
-from toolcrib.compat.logic.outline import disjoint, outline
-from toolcrib.compat.logic.terms import FALSE, TRUE, HasDuplicates, Lazy, Minimum, Multiple, Pattern, Term, TermTable
+from toolcrib.compat.logic.outline import disjoint, distinct_tag, outline
+from toolcrib.compat.logic.terms import (
+    FALSE,
+    TRUE,
+    WIDE,
+    HasDuplicates,
+    Lazy,
+    Minimum,
+    Multiple,
+    OneOfScalars,
+    Pattern,
+    Term,
+    TermTable,
+)
 from toolcrib.compat.logic.unevaluated import declared_names, unevaluated
 from toolcrib.compat.schema.document import SchemaNode
-from toolcrib.compat.schema.walk import APPLICATORS, WORDING
+from toolcrib.compat.schema.walk import APPLICATORS, REFERENCES, WORDING
 
 _SIZES = {"Length": STRING, "Items": ARRAY, "Properties": OBJECT}
 # Past this many branches, looking at every pair costs more than it saves.
@@ -16,10 +30,10 @@ _MAX_PAIRED = 400
 
 
 class Translator:
-    """Turns the nodes of any number of documents into terms from one table."""
+    """Turns the nodes of any number of documents into terms from one table. Twins get one term."""
 
-    def __init__(self, terms: TermTable) -> None:
-        self.terms = terms
+    def __init__(self, terms: TermTable, twins: Mapping[SchemaNode, SchemaNode] | None = None) -> None:
+        self.terms, self.twins = terms, twins or {}
         self._whole: dict[SchemaNode, Term] = {}
         self._assertions: dict[SchemaNode, dict[str, Term]] = {}
         self._recursive: dict[SchemaNode, bool] = {}
@@ -42,16 +56,30 @@ class Translator:
 
     def part(self, node: SchemaNode) -> Term:
         """The term for a member or item. Every loop of references passes through one, so it is cut here."""
-        if node.document.has_references and self._is_recursive(node):
-            return self.terms.make(Lazy, lambda: self.of(node), key=node)
-        return self.of(node)
+        if not (node.document.has_references and self._is_recursive(node)):
+            return self.of(node)
+        definition = self.definition(node)
+        twin = self.twins.get(definition, definition)
+        return self.terms.make(Lazy, lambda: self.of(twin), key=twin)
 
-    def _is_recursive(self, node: SchemaNode) -> bool:
-        if node not in self._recursive:
-            self._recursive[node] = True  # A node that is reached again before this is overwritten is on a loop.
-            below = node.targets() + node.children(APPLICATORS)
-            self._recursive[node] = True in [self._is_recursive(each) for each in below]
-        return self._recursive[node]
+    def definition(self, node: SchemaNode) -> SchemaNode:
+        """The node itself or, if it only refers to another, the end of that chain."""
+        while len(node.targets()) == 1 and WORDING.issuperset(node.keywords.keys() - REFERENCES):
+            self.terms.budget.spend()
+            node = node.targets()[0]
+        return node
+
+    def _is_recursive(self, start: SchemaNode) -> bool:
+        """Whether a loop of references can be reached from a node."""
+        known, stack = self._recursive, [(start, False)]
+        while stack:
+            node, is_finished = stack.pop()
+            if is_finished:
+                known[node] = any(known[each] for each in node.targets() + node.children(APPLICATORS))
+            elif node not in known:
+                known[node] = True  # A node that is reached again before it is finished is on a loop.
+                stack += [(node, True), *((each, False) for each in node.targets() + node.children(APPLICATORS))]
+        return known[start]
 
     def _keyword(self, node: SchemaNode, keyword: str) -> Term:
         terms, value = self.terms, node.keywords[keyword]
@@ -77,7 +105,10 @@ class Translator:
                 return self.of(node.target(keyword))
             case "allOf" | "anyOf" | "oneOf":
                 combine = {"allOf": terms.all, "anyOf": terms.any, "oneOf": self._exactly_one}[keyword]
-                return combine([self.of(branch) for branch in node.children((keyword,))])
+                branches = [self.of(branch) for branch in node.children((keyword,))]
+                if len(branches) > WIDE:
+                    branches = [terms.as_scalars(branch) or branch for branch in branches]
+                return combine(branches)
             case "not":
                 return ~self.of(node.child("not"))
             case "if":
@@ -142,6 +173,14 @@ class Translator:
     def _exactly_one(self, branches: list[Term]) -> Term:
         """Exactly one branch: any, if they cannot overlap; else one of a half and none of the other."""
         terms = self.terms
+        lists = [branch for branch in branches if isinstance(branch, OneOfScalars)]
+        if len(lists) > WIDE:
+            counts = Counter(scalar for each in lists for scalar in each.scalars)
+            repeated = terms.values([value for (_, value), count in counts.items() if count > 1])
+            others = [branch for branch in branches if not isinstance(branch, OneOfScalars)]
+            return terms.all([self._exactly_one([terms.any(lists), *others]), ~repeated])
+        if len(branches) > WIDE and distinct_tag([outline(branch) for branch in branches], required=True) is not None:
+            return terms.any(branches)
         if len(branches) <= _MAX_PAIRED:
             terms.budget.spend(len(branches) ** 2 // 8)
             if all(disjoint(a, b) for a, b in combinations(map(outline, branches), 2)):

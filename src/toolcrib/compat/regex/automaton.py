@@ -54,18 +54,19 @@ class _Position(NamedTuple):
 class Automaton:
     """Matches a pattern. Parts that it cannot model match anything if `overapproximate`, else nothing."""
 
-    def __init__(self, pattern: str, overapproximate: bool, budget: Budget) -> None:
+    def __init__(self, pattern: str, overapproximate: bool, budget: Budget, unicode_classes: bool = False) -> None:
         self.exact = True  # Whether every part is modelled.
         self.charsets: dict[CharSet, None] = {}
         self._budget = budget
         self._sees_words = False
+        self._word = (charsets.UNICODE_CLASSES if unicode_classes else charsets.CLASSES)["w"]
         # Each node has a test to pass, or none, and the nodes that follow it.
         self._nodes: list[tuple[_Test, list[int]]] = [(None, [])]
         self._lookbehinds: list[_Threads] = []  # Where each starts, inner ones first.
         self._moves: dict[tuple[State, int], State] = {}
         budget.spend(len(pattern) + _PROPERTY_STEPS * len(set(re.findall(r"\\[pP](\{.*?\})", pattern))))
         try:
-            tree = parse(pattern)
+            tree = parse(pattern, unicode_classes)
         except PatternError:
             tree = Opaque()
         start = self._compile(tree, _ACCEPT, overapproximate)
@@ -75,7 +76,7 @@ class Automaton:
 
     def move(self, state: State, code: int) -> State:
         if (state, code) not in self._moves:
-            after = _WORD if self._sees_words and charsets.contains(charsets.WORD, code) else _OTHER
+            after = _WORD if self._sees_words and charsets.contains(self._word, code) else _OTHER
             position = _Position(state[0], _EDGE if code == _END else after, code, set())
             lookbehinds = tuple([self._advance(threads, position) for threads in state[2]])
             self._moves[state, code] = (after, self._advance(state[1], position), lookbehinds)
@@ -107,7 +108,7 @@ class Automaton:
                 return self._add(regex, [then])
             case Anchor(symbol):
                 if symbol not in "^$":
-                    self._sees_words, self.charsets[charsets.WORD] = True, None
+                    self._sees_words, self.charsets[self._word] = True, None
                 return self._add(regex, [then])
             case Look(behind=True):
                 return self._lookbehind(regex, then, overapproximate)

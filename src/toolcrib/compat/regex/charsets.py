@@ -1,5 +1,6 @@
 """Sets of code points, as sorted ranges that include both ends."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterable
 from functools import cache, lru_cache
@@ -48,6 +49,16 @@ DOT = complement(_each("\n\r\u2028\u2029"))
 WORD: CharSet = ((48, 57), (65, 90), (95, 95), (97, 122))
 _SPACE = union([(9, 13), (0x2000, 0x200A), *_each(" \xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff")])
 CLASSES: dict[str, CharSet] = {"d": ((48, 57),), "w": WORD, "s": _SPACE}
+# Python and Rust also let `\d` and `\w` match other scripts. Some of each stand for all: Arabic digits, and
+# Latin, Cyrillic and Chinese letters.
+_DIGITS = union([(48, 57), (0x660, 0x669)])
+_LETTERS = ((0xC0, 0xD6), (0xD8, 0xF6), (0xF8, 0xFF), (0x410, 0x44F), (0x4E00, 0x9FA5))
+UNICODE_CLASSES = CLASSES | {"d": _DIGITS, "w": union([*WORD, *_DIGITS, *_LETTERS])}
+
+
+def differs_beyond_ascii(pattern: str) -> bool:
+    """Whether a pattern may match other strings with UNICODE_CLASSES."""
+    return bool(re.search(r"\\[wWdDbB]", pattern))
 
 
 @cache

@@ -10,13 +10,15 @@ from toolcrib.compat.regex.spelling import for_engine
 class Matcher:
     """Caches the automata of one comparison. A longer-lived cache would make step counts depend on history."""
 
-    def __init__(self, budget: Budget) -> None:
-        self._budget = budget
+    def __init__(self, budget: Budget, unicode_classes: bool = False) -> None:
+        self._budget, self._unicode_classes = budget, unicode_classes
         self._automata: dict[tuple[str, bool], Automaton] = {}
 
     def automaton(self, pattern: str, overapproximate: bool) -> Automaton:
         if (pattern, overapproximate) not in self._automata:
-            automaton = self._automata[pattern, overapproximate] = Automaton(pattern, overapproximate, self._budget)
+            automaton = self._automata[pattern, overapproximate] = Automaton(
+                pattern, overapproximate, self._budget, self._unicode_classes
+            )
             if automaton.exact:
                 self._automata[pattern, not overapproximate] = automaton
         return self._automata[pattern, overapproximate]

@@ -25,8 +25,10 @@ _CONTROLS = {"t": 9, "n": 10, "v": 11, "f": 12, "r": 13}
 
 
 @lru_cache(maxsize=1024)
-def parse(pattern: str) -> Regex:
+def parse(pattern: str, unicode_classes: bool = False) -> Regex:
     """The tree of a pattern. Raises PatternError."""
+    if unicode_classes:
+        return _Parser(pattern, charsets.unicode_property, charsets.UNICODE_CLASSES).whole()
     tree = parse_structure(pattern)
     return _Parser(pattern, charsets.unicode_property).whole() if "\\p" in pattern.lower() else tree
 
@@ -38,8 +40,10 @@ def parse_structure(pattern: str) -> Regex:
 
 
 class _Parser:
-    def __init__(self, text: str, look_up: Callable[[str], CharSet]) -> None:
-        self.text, self.at, self.look_up = text, 0, look_up
+    def __init__(
+        self, text: str, look_up: Callable[[str], CharSet], classes: dict[str, CharSet] = charsets.CLASSES
+    ) -> None:
+        self.text, self.at, self.look_up, self.classes = text, 0, look_up, classes
         self.groups: set[str] = set()
         self.count = 0
         self.certain: dict[str, int] = {}  # The groups that have matched, once, whenever a match gets this far.
@@ -153,7 +157,7 @@ class _Parser:
             letter = match[1] or match[2]
             if match[3] and not charsets.is_property(match[3]):
                 raise PatternError(f"`{match[3]}` is not a Unicode property")
-            ranges = charsets.CLASSES[letter.lower()] if match[1] else self.look_up(match[3])
+            ranges = self.classes[letter.lower()] if match[1] else self.look_up(match[3])
             return charsets.complement(ranges) if letter.isupper() else ranges
         if match := self.take(r"(?i:\\u(d[89ab][0-9a-f]{2})\\u(d[c-f][0-9a-f]{2}))"):
             return ord(bytes.fromhex(match[1] + match[2]).decode("utf-16-be"))

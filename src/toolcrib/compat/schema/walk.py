@@ -64,3 +64,11 @@ def subschemas(schema: Json) -> Iterator[tuple[Pointer, dict[str, Any]]]:
             for keyword in reversed(current):
                 if keyword in _HOLDERS:
                     stack += [(pointer + at, sub) for at, sub in reversed(held_schemas(keyword, current[keyword]))]
+
+
+def sample_values(schema: Json) -> list[Json]:
+    """The objects and arrays among a subschema's `examples`, OpenAPI's `example` and its `default`."""
+    if not isinstance(schema, dict):
+        return []
+    listed = schema["examples"] if isinstance(schema.get("examples"), list) else []
+    return [each for each in (*listed, schema.get("example"), schema.get("default")) if isinstance(each, dict | list)]

@@ -16,7 +16,7 @@ from toolcrib.basics.json_values import Json, canonical
 from toolcrib.compat.budget import CaseUndecided
 from toolcrib.compat.logic import kinds
 from toolcrib.compat.logic.membership import Membership
-from toolcrib.compat.logic.terms import OneOfScalars, Term, TermTable
+from toolcrib.compat.logic.terms import WIDE, HasProperty, OneOfScalars, Term, TermTable
 from toolcrib.compat.regex.matching import Matcher
 from toolcrib.compat.solver.cases import Case, Witness, assume
 
@@ -30,10 +30,14 @@ class Solver:
     """Finds values that fit terms, and caches its answers. `hints` gives strings to try on inexact patterns."""
 
     def __init__(
-        self, terms: TermTable, builders: Mapping[int, Builder], hints: Callable[[], Iterable[str]] = tuple
+        self,
+        terms: TermTable,
+        builders: Mapping[int, Builder],
+        hints: Callable[[], Iterable[str]] = tuple,
+        unicode_classes: bool = False,
     ) -> None:
         self.terms, self.budget = terms, terms.budget
-        self.matcher = Matcher(self.budget)
+        self.matcher = Matcher(self.budget, unicode_classes)
         self.fits = Membership(self.matcher, self.budget).fits
         self._builders, self.hints = builders, hints
         self._answers: dict[Term, Witness | CaseUndecided | None] = {}
@@ -107,8 +111,21 @@ class Solver:
             # The choice that fails most goes first, so that unrelated choices do not multiply its cost.
             choices = case.choices
             choice = min(reversed(wrong), key=lambda each: len(choices[each]) / (1 + failures[each]))
-            stack += [(case, choice, option) for option in reversed(choices[choice])]
+            options = choices[choice] if len(choices[choice]) <= WIDE else self._viable(case, choices[choice])
+            stack += [(case, choice, option) for option in reversed(options)]
         return undecided
+
+    def _viable(self, case: Case, options: list[Term]) -> list[Term]:
+        """Leave out each "has this property" that the case's rule for that property excludes, without a build."""
+        rules: dict[str, list[Term]] = {}
+        for each in case.denied(HasProperty):
+            rules.setdefault(each.name, []).append(~each.value)
+        return [
+            option
+            for option in options
+            if not isinstance(option, HasProperty)
+            or self.possible(self.terms.all([*rules.get(option.name, ()), option.value]))
+        ]
 
     def _build(self, case: Case) -> Witness | None:
         self.budget.spend(4 + len(case.atoms))

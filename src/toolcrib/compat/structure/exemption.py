@@ -10,7 +10,7 @@ from toolcrib.compat.logic.kinds import ARRAY, OBJECT
 from toolcrib.compat.logic.terms import TRUE, Lazy, Term
 from toolcrib.compat.schema.document import SchemaNode
 from toolcrib.compat.structure.slots import Slots
-from toolcrib.compat.structure.variants import Subschemas, Variant, VariantTable, counterparts, unchanged
+from toolcrib.compat.structure.variants import Subschemas, Variant, VariantTable, counterparts
 
 _NAMING = ("properties", "required", "dependentRequired", "dependentSchemas", "dependencies")
 
@@ -24,9 +24,10 @@ class Exemption:
 
     def assumed_inputs(self, old: Subschemas, new: tuple[Subschemas, ...], root: bool = False) -> Term:
         """The values that use no exempt key, read as some variant of `old` that they fit."""
+        old, new = self._definitions(old), tuple(map(self._definitions, new))
         key = (old, new, root)
         if key not in self._known:
-            if len(new) == 1 and unchanged(old, new[0]):
+            if len(new) == 1 and self._variants.unchanged(old, new[0]):
                 return TRUE
             self._known[key] = Lazy(lambda: self._known[key])  # For a schema that contains itself.
             olds = self._variants.of(old)
@@ -38,6 +39,10 @@ class Exemption:
                 pairs = zip(olds, limits, strict=True)
                 self._known[key] = self._terms.any([self._terms.all([s.term, limit]) for s, limit in pairs])
         return self._known[key]
+
+    def _definitions(self, subschemas: Subschemas) -> Subschemas:
+        """Follow plain references, so that all uses of a definition share its term."""
+        return subschemas._replace(always=tuple(map(self._variants.translator.definition, subschemas.always)))
 
     def _limit(self, old: Variant, siblings: list[Variant], successors: list[Variant], root: bool) -> Term:
         if not old.term.kinds & (OBJECT | ARRAY) or _lists_whole_values(old):
@@ -57,9 +62,8 @@ class Exemption:
         for slot in slots:
             self._terms.budget.spend(2 * (1 + len(overlapping) + len(successors)))
             subschemas = slot.subschemas(old)
-            if (subschemas.always or subschemas.conditional) and self._variants.term(subschemas.always).kinds & (
-                OBJECT | ARRAY
-            ):
+            has_parts = self._variants.term(subschemas.always).kinds & (OBJECT | ARRAY)
+            if (subschemas.always or subschemas.conditional) and has_parts:
                 known = [node for variant in overlapping for nodes in slot.subschemas(variant) for node in nodes]
                 subschemas = subschemas._replace(
                     condition_only=tuple(dict.fromkeys([*subschemas.condition_only, *known]))

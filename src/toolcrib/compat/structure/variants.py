@@ -10,14 +10,16 @@ from typing import NamedTuple
 
 from toolcrib.compat.logic.kinds import OBJECT
 from toolcrib.compat.logic.outline import disjoint, outline
-from toolcrib.compat.logic.terms import FALSE, TRUE, Term
+from toolcrib.compat.logic.terms import FALSE, TRUE, WIDE, Term
 from toolcrib.compat.logic.translation import Translator
 from toolcrib.compat.schema.document import SchemaNode
+from toolcrib.compat.schema.walk import WORDING
 
 # Unions multiply. Past this many variants, further unions are not split.
 MAX_VARIANTS = 64
 _UNIONS = ("anyOf", "oneOf")
 _CONDITIONAL = ("then", "else", "dependentSchemas", "dependencies")
+_CONSTANT = WORDING | {"const", "enum", "type", "deprecated"}
 _TESTS = ("if", "not")
 
 
@@ -86,6 +88,13 @@ class VariantTable:
             self._variants[subschemas] = [variant for variant in variants if variant.term.kinds]
         return self._variants[subschemas]
 
+    def unchanged(self, old: Subschemas, new: Subschemas) -> bool:
+        """Whether two positions are written alike, so that nothing in or below them differs."""
+        olds, news = old.always + old.conditional, new.always + new.conditional
+        if len(old.always) != len(new.always) or len(olds) != len(news):
+            return False
+        return all(self.translator.twins.get(b) is a or a.written_like(b) for a, b in zip(olds, news, strict=True))
+
     def has_catch_all(self, variant: Variant) -> bool:
         """Whether the variant says anything about the values of members that it does not name."""
         rules = ("additionalProperties", "unevaluatedProperties")
@@ -102,7 +111,14 @@ class VariantTable:
             # One union is always split, however wide: that multiplies nothing.
             if unions and not last and (not taken or len(variants) + len(stack) < MAX_VARIANTS):
                 last = len(unions) > 1 and math.prod(map(len, unions)) > MAX_VARIANTS
-                stack += [((*always, each), taken + 1, each, last) for each in reversed(unions[0])]
+                branches = unions[0]
+                if len(unions) == 1 and len(constants := dict.fromkeys(filter(self._is_constant, branches))) > WIDE:
+                    # An enum written as a union, to give each value a title, is one variant.
+                    listed = self.terms.any([self.terms.as_scalars(self.term([each])) or FALSE for each in constants])
+                    term = self.terms.all([listed, self.term(always)])
+                    variants.append(Variant(Subschemas(always), {}, term, None, self.translator))
+                    branches = tuple(each for each in branches if each not in constants)
+                stack += [((*always, each), taken + 1, each, last) for each in reversed(branches)]
                 continue
             conditional = [*subschemas.conditional, *(each for union in unions for each in union)]
             unguarded = self._closure(conditional, ("allOf", *_UNIONS, *_CONDITIONAL))
@@ -120,6 +136,10 @@ class VariantTable:
             )
             self.terms.budget.spend(len(variants[-1].named) // 4)
         return variants
+
+    def _is_constant(self, node: SchemaNode) -> bool:
+        is_plain = isinstance(node.schema, dict) and node.schema.keys() <= _CONSTANT
+        return is_plain and self.terms.as_scalars(self.translator.of(node)) is not None
 
     def _guards(self, always: tuple[SchemaNode, ...]) -> Guards:
         """The conditional subschemas under these nodes that can ever apply, each with its condition."""
@@ -157,11 +177,3 @@ def counterparts(variant: Variant, siblings: list[Variant], others: list[Variant
     objects = [[each for each in side if each.term.kinds & OBJECT] for side in (siblings, others)]
     only = objects[1][0] if objects[0] == [variant] and len(objects[1]) == 1 else None
     return [other for other in others if other is only or other.overlaps(variant)]
-
-
-def unchanged(old: Subschemas, new: Subschemas) -> bool:
-    """Whether two positions are written alike, so that nothing in or below them differs."""
-    olds, news = old.always + old.conditional, new.always + new.conditional
-    return (
-        len(old.always) == len(new.always) and len(olds) == len(news) and all(map(SchemaNode.written_like, olds, news))
-    )
