@@ -81,12 +81,11 @@ def unicode_edits(schemas: ComparedPair, position: ValuePosition) -> Iterator[Sc
     goal = schemas.terms.all([old, ~new] if schemas.side == "input" else [new, ~old])
     with suppress(Undecided), schemas.budget.separately():
         if (found := schemas.unicode_solver.find(goal)) and not schemas.solver.fits(goal, found.value):
-            text = (
-                rf"the pattern changed; where `\w` and `\d` match beyond ASCII, as in pydantic, {brief(found.value)} "
-            )
             before = next((at for pattern, at in olds.items() if pattern not in news), pointer_of(position.old))
             after = next((at for pattern, at in news.items() if pattern not in olds), pointer_of(position.new))
-            message = about(position, f"{text}{'was' if schemas.side == 'input' else 'is'} {effect}")
+            effect = "is no longer accepted" if schemas.side == "input" else "may now be returned"
+            where = r"where `\w` and `\d` match beyond ASCII, as in pydantic"
+            message = about(position, f"pattern changed so that {brief(found.value)} {effect} {where}")
             yield SchemaEdit(position, "unicode-changed", message, before, after, otherwise="risky")
 
 

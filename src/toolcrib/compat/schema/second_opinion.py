@@ -1,13 +1,18 @@
 """Python's jsonschema as a second validator for examples. It is slow to import, and its work has no limit."""
 
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING
 
 from toolcrib.basics.json_values import Json
 from toolcrib.compat.regex.syntax import PatternError, parse_structure
 from toolcrib.compat.regex.tree import backtracking_paths, size
 from toolcrib.compat.schema.document import METASCHEMAS, SchemaNode
 from toolcrib.compat.schema.workload import Costs, is_cheap
+
+if TYPE_CHECKING:
+    from jsonschema.protocols import Validator
+    from referencing import Registry
 
 _MAX_VISITS = 5_000
 # How many characters `re` reads in the time that jsonschema takes to visit one subschema.
@@ -20,15 +25,28 @@ def accepts(root: SchemaNode, value: Json) -> bool | None:
     """Whether jsonschema finds the value valid, or None if it might take long or cannot read the schema."""
     if not is_cheap(root, value, _COSTS, _MAX_VISITS):
         return None
-
-    from jsonschema.validators import validator_for
-    from referencing import Registry
-
     try:
-        # With a registry of its own, jsonschema fetches no reference.
-        return validator_for({"$schema": METASCHEMAS[root.draft]})(root.schema, registry=Registry()).is_valid(value)
+        validator = _validator(root.draft)
+        if root.document.has_references:
+            return type(validator)(root.schema, registry=_no_other_documents()).is_valid(value)
+        return validator.evolve(schema=root.schema).is_valid(value)
     except Exception:  # It has no one error for this: `\p{L}` gives re.error, and a huge number OverflowError.
         return None
+
+
+@cache
+def _validator(draft: int) -> "Validator":
+    """A validator to derive others from, which is much quicker than making one."""
+    from jsonschema.validators import validator_for
+
+    return validator_for({"$schema": METASCHEMAS[draft]})({}, registry=_no_other_documents())
+
+
+def _no_other_documents() -> "Registry[Json]":
+    """With a registry of its own, jsonschema fetches no reference."""
+    from referencing import Registry
+
+    return Registry()
 
 
 @lru_cache(maxsize=1024)
