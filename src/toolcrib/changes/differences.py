@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from toolcrib.changes.execution import with_execution
 from toolcrib.changes.verdicts import Cause, Judgement, Schemas, judge, worst
 from toolcrib.compat.result import Change, Kind, Side, Verdict
 from toolcrib.model.tool_lists import ToolList
@@ -19,6 +20,8 @@ def compare_lists(old: ToolList, new: ToolList, strict: bool, sides: tuple[Side,
     for name, tool in old.tools.items():
         if name in new.tools:
             judgement = judge(tool, new.tools[name], strict, sides)
+            if "input" in sides:
+                judgement = with_execution(judgement, tool.execution, new.tools[name].execution)
         elif name in new.refused:
             judgement = _of_whole_tool("tool-invalid", "it is no longer a valid tool", "undecided")
         elif new.partial:

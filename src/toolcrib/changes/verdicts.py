@@ -18,7 +18,10 @@ _CAPTIONS = {
     "input": "this call works today and would be refused",
     "output": "this result would be allowed and is not today",
 }
+NEWLY_FOUND_NOTE = "only a warning: the version is published, and toolcrib used to overlook this"
 _REMOVALS = ("property-removed", "property-renamed")
+# Release 0.1.0 found none of these, so versions that it let through may have them.
+_NEWER_RULES = ("example-refused", "header-changed", "discriminator-changed", "nullable-changed", "unicode-changed")
 _REMOVAL_CAPTIONS = {
     "input": "this call works today and uses what is removed",
     "output": "callers may rely on a result like this",
@@ -41,7 +44,12 @@ class Cause(NamedTuple):
     @property
     def blocks(self) -> bool:
         """Whether this change needs a new major version. An undecided one counts as a break."""
-        return self.change.kind in ("breaking", "undecided")
+        return self.change.blocks
+
+    @property
+    def is_newly_found(self) -> bool:
+        """Whether an earlier release overlooked such a change. In a published version it is then only a warning."""
+        return self.change.rule in _NEWER_RULES
 
     @property
     def pointer(self) -> Pointer:
@@ -74,6 +82,11 @@ class Judgement:
         return tuple(cause for cause in self.causes if cause.blocks)
 
     @property
+    def only_newly_breaks(self) -> bool:
+        """Whether it blocks, and only for causes that an earlier release overlooked."""
+        return bool(self.blockers) and all(cause.is_newly_found for cause in self.blockers)
+
+    @property
     def needs(self) -> Bump:
         if self.verdict != "compatible":
             return "major"
@@ -100,7 +113,8 @@ def judge(old: Schemas, new: Schemas, strict: bool, sides: tuple[Side, ...] = SI
     from toolcrib.compat.comparison import compare
 
     pairs = {"input": (old.input_schema, new.input_schema), "output": (old.output_schema, new.output_schema)}
-    results = {side: compare(*pairs[side], side=side, strict=strict) for side in sides if not same(*pairs[side])}
+    calls = getattr(old, "examples", ())  # Only a version has them, not a tool in a list.
+    results = {side: compare(*pairs[side], side, strict, examples=calls) for side in sides if not same(*pairs[side])}
     causes = [Cause(side, change) for side, result in results.items() for change in result.changes]
     causes.sort(key=lambda cause: (not cause.change.breaking, not cause.blocks))
     return Judgement(worst(*(result.verdict for result in results.values())), tuple(causes), not results)

@@ -48,6 +48,7 @@ class ToolList:
     refused: frozenset[str]  # the names of the invalid ones, which still count as listed
     findings: tuple[Finding, ...]  # one `invalid-tool` for each of those, its path and position final
     partial: bool = False  # one page of several: a tool's absence proves nothing
+    warnings: tuple[Finding, ...] = ()  # about valid tools, each with its path and position final
 
 
 def listed_tool(name: str, tool: Tool, version: ToolVersion) -> JsonObject:

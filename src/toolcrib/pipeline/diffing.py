@@ -1,13 +1,14 @@
 """Reading the two things that `diff` is given, and comparing them."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
 
 from toolcrib.basics import semver
 from toolcrib.basics.json_values import Json, Pointer, parse_pointer
 from toolcrib.changes.differences import Difference, compare_lists, compare_versions
+from toolcrib.changes.execution import with_execution
 from toolcrib.changes.verdicts import SIDES, Cause, declared_break
 from toolcrib.compat.result import Side
 from toolcrib.compat.schema.walk import KEYWORDS
@@ -16,7 +17,7 @@ from toolcrib.model.errors import ToolcribError
 from toolcrib.model.findings import Finding
 from toolcrib.model.layout import split_version_id
 from toolcrib.model.tool_lists import ToolList
-from toolcrib.source.inputs.schema_files import read_document, require_valid
+from toolcrib.source.inputs.schema_files import read_document, valid_schema
 from toolcrib.source.inputs.tool_lists import is_tool_list, tool_list_in
 from toolcrib.source.loading.loader import Loaded, load
 from toolcrib.source.location import locate_registry
@@ -37,6 +38,7 @@ class _Schemas:
     document: YamlDocument
     at: dict[Side, Pointer]
     version_id: str | None = None
+    warnings: tuple[Finding, ...] = ()
 
     @property
     def is_bare(self) -> bool:
@@ -49,6 +51,16 @@ class _Schemas:
     @property
     def output_schema(self) -> Json:
         return self._side("output")
+
+    @property
+    def examples(self) -> Sequence[Json]:
+        """A version's own calls. Those of a bare schema are a keyword, which comparing reads."""
+        listed = None if self.is_bare else self.document.value.get("examples")
+        return listed if isinstance(listed, list | tuple) else ()
+
+    @property
+    def is_tool(self) -> bool:
+        return not self.is_bare and "name" in self.document.value
 
     def _side(self, side: Side) -> Json:
         return self.document.value.get(self.at[side][0]) if self.at[side] else self.document.value
@@ -69,6 +81,7 @@ class Diff:
     differences: list[Difference]
     locate: Callable[[Cause], tuple[str, int, int] | None] = lambda cause: None
     invalid_tools: tuple[Finding, ...] = ()
+    warnings: tuple[Finding, ...] = ()
 
 
 def diff(old_name: str, new_name: str, side: Side | None, strict: bool, registry: Path | None) -> Diff:
@@ -76,7 +89,7 @@ def diff(old_name: str, new_name: str, side: Side | None, strict: bool, registry
     old, new = (_read_operand(name, loaded) for name in (old_name, new_name))
     if isinstance(old, ToolList) and isinstance(new, ToolList):
         differences = list(compare_lists(old, new, strict, (side,) if side else SIDES))
-        return Diff(differences, invalid_tools=(*old.findings, *new.findings))
+        return Diff(differences, invalid_tools=(*old.findings, *new.findings), warnings=old.warnings + new.warnings)
     if isinstance(old, ToolList) or isinstance(new, ToolList):
         which, other = (old_name, new_name) if isinstance(old, ToolList) else (new_name, old_name)
         raise ToolcribError(f"{which} is a list of tools, and {other} is not", "compare two lists, or two schemas")
@@ -89,7 +102,11 @@ def diff(old_name: str, new_name: str, side: Side | None, strict: bool, registry
         if tool_id == other_tool_id and side is None:
             declared_by = declared_break(snapshot.declarations(tool_id), one, other)
     sides = (side,) if side else SIDES[:1] if old.is_bare or new.is_bare else SIDES
-    return Diff([compare_versions(old, new, strict, sides, declared_by)], new.place)
+    difference = compare_versions(old, new, strict, sides, declared_by)
+    if old.is_tool and new.is_tool and "input" in sides:
+        executions = (each.document.value.get("execution") for each in (old, new))
+        difference = replace(difference, judgement=with_execution(difference.judgement, *executions))
+    return Diff([difference], new.place, warnings=old.warnings + new.warnings)
 
 
 def _read_operand(name: str, loaded: Callable[[], Loaded]) -> _Schemas | ToolList:
@@ -110,10 +127,13 @@ def _read_operand(name: str, loaded: Callable[[], Loaded]) -> _Schemas | ToolLis
         # Read as a schema it would allow everything, and any two such files would be compatible.
         raise ToolcribError(f"{name}:1:1: no key here is a JSON Schema keyword", "give the schema itself")
     schemas = _Schemas(name, document, at)
+    warnings: list[Finding] = []
     for pointer, schema in {at["input"]: schemas.input_schema, at["output"]: schemas.output_schema}.items():
         if schema is not None or pointer == at["input"]:
-            require_valid(schema, document, path, is_input=False, key=str(pointer[0]) if pointer else None)
-    return schemas
+            key = str(pointer[0]) if pointer else None
+            valid = valid_schema(schema, document, path, is_input=False, warnings=warnings, key=key)
+            value = value | {key: valid} if key else valid
+    return _Schemas(name, YamlDocument(document.content, value), at, warnings=tuple(warnings))
 
 
 def _version(version_id: str, loaded: Loaded) -> _Schemas:

@@ -6,8 +6,9 @@ from dataclasses import replace
 
 from toolcrib.basics.json_values import Json, same
 from toolcrib.basics.text import listed, quoted, shorten
+from toolcrib.changes.execution import with_execution
 from toolcrib.changes.steps import Step
-from toolcrib.changes.verdicts import Schemas, declared_break, equal_version, judge
+from toolcrib.changes.verdicts import NEWLY_FOUND_NOTE, Schemas, declared_break, equal_version, judge
 from toolcrib.model.bindings import bindings_serving
 from toolcrib.model.file_models import ToolFile
 from toolcrib.model.findings import Finding
@@ -115,6 +116,7 @@ def _schemas(snapshot: Snapshot, access: ToolAccess, tool: ListedTool, import_co
     for number in dict.fromkeys((registered, *callers.values())):
         version = snapshot.versions[tool_id][number].data
         judgement = judge(version, tool, snapshot.settings.data.policy.strict)
+        judgement = with_execution(judgement, entry.data.execution, tool.execution)
         live = running or registered
         step = Step(number, live, judgement, declared_break(snapshot.declarations(tool_id), number, live))
         teams = [team for team, version in callers.items() if version == number]
@@ -126,6 +128,8 @@ def _schemas(snapshot: Snapshot, access: ToolAccess, tool: ListedTool, import_co
             else:
                 finding = _pinned(snapshot, access, number, teams, unproved)
             finding = with_causes(finding, step)
+            if running and judgement.only_newly_breaks and not step.declared_by:
+                finding = replace(finding, advisory=True, notes=(*finding.notes, NEWLY_FOUND_NOTE))
             yield _with_affected(replace(finding, notes=(*finding.notes, *known)), snapshot, access, teams)
         elif number == registered and not judgement.identical and running not in access.yanked:
             how = "adds to" if judgement.causes else "is worded differently from"

@@ -78,7 +78,12 @@ LINTS: Checks[Callable[[Snapshot, FileFilter], Findings], Callable[[RegistryInde
 NUMBERING: Checks[Callable[[Snapshot, Steps, Delta | None], Findings], None] = Checks(server=[numbering.check_versions])
 
 HISTORY: Checks[Callable[[Delta, bool], Findings], Callable[[Delta, bool], Findings]] = Checks(
-    server=[frozen.check_frozen, consumers.check_moved_teams, withdrawals.check_withdrawals],
+    server=[
+        frozen.check_frozen,
+        consumers.check_moved_teams,
+        consumers.check_required_tasks,
+        withdrawals.check_withdrawals,
+    ],
     registry=[consumers.check_reassigned_names, withdrawals.check_binding_edits],
 )
 

@@ -141,7 +141,8 @@ _WAIVABLE = [
          "It is an error for a team that may invoke the tool and whose range the change leaves alone: pin "
          "the team, or move it by editing its range. It is a warning where the range was edited, for the "
          "tool's owner, after a yank or a rollback, for a tool that the change leaves unserved, and for a team "
-         "whose every version was already yanked."),
+         "whose every version was already yanked. Making `execution.taskSupport` `required` breaks every version "
+         "at once, so it is an error unless the same change makes a new major version current."),
     ),
 ]  # fmt: skip
 
@@ -237,6 +238,9 @@ _SERVERS = [
          "It has a `nextCursor`, so a tool's absence from it proves nothing, and none is taken as gone."),
         ("missing-description", "A server offers a tool without a description.",
          "Its title or name stands in. Models choose tools by their descriptions, so write one."),
+        ("draft-assumed", "A schema without `$schema` is valid only in an older draft, and is read in that one.",
+         "A list under `items`, or `exclusiveMinimum: true`, is invalid in 2020-12, which MCP assumes. The draft is "
+         "recorded as `$schema`. Clients may still refuse the tool, so have the server write 2020-12."),
         ("tool-returned", "A disabled tool is offered again.",
          "It gets its new versions and stays disabled. `import --reenable` restores the tools that an "
          "import disabled, and `toolcrib enable` any other."),

@@ -14,6 +14,7 @@ from toolcrib.authoring.preconditions import require_consistent_folder
 from toolcrib.authoring.versions import announce_version, make_current, write_version
 from toolcrib.basics.json_values import same
 from toolcrib.basics.text import did_you_mean, listed, shorten
+from toolcrib.changes.execution import starts_requiring_tasks
 from toolcrib.changes.verdicts import equal_version
 from toolcrib.model.bindings import tools_by_name
 from toolcrib.model.errors import ToolcribError
@@ -62,7 +63,7 @@ def import_tools(draft: Draft, job: ImportRequest) -> None:
             break
         skipped |= {included[t]: _skipped(job, included[t], *failure) for t, failure in failures.items()}
 
-    draft.findings += [*job.offered.findings, *skipped.values()]
+    draft.findings += [*job.offered.findings, *job.offered.warnings, *skipped.values()]
     if job.offered.partial:
         message = "this is one page of the server's tools, so tools that it lacks are not disabled"
         hint = "follow `nextCursor` and save all the pages as one list, or use --live"
@@ -154,9 +155,12 @@ def _update_wording(draft: Draft, tool_id: str, tool: ListedTool) -> None:
 
 def _update_schemas(draft: Draft, tool_id: str, tool: ListedTool) -> None:
     number, access = equal_version(draft.snapshot, tool_id, tool), draft.snapshot.tool_access[tool_id]
-    if number is None:
-        numbered = next_version(draft.snapshot, tool_id, tool)
-        write_version(draft, tool_id, numbered.number, tool)
+    # No schema shows this break, so a version declares it.
+    needs_tasks = starts_requiring_tasks(draft.snapshot.tools[tool_id].data.execution, tool.execution)
+    if number is None or (needs_tasks and number not in access.yanked):
+        numbered = next_version(draft.snapshot, tool_id, tool, declares_break=needs_tasks)
+        notes = "It must now be called as a task." if needs_tasks else None
+        write_version(draft, tool_id, numbered.number, tool, notes, declares_break=needs_tasks)
         announce_version(draft, tool_id, numbered)
         make_current(draft, tool_id, numbered.number)
     elif number in access.yanked:

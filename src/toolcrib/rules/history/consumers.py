@@ -6,8 +6,10 @@ from dataclasses import replace
 
 from toolcrib.basics.text import listed, shorten
 from toolcrib.changes.delta import Delta
+from toolcrib.changes.execution import TASKS_REQUIRED, starts_requiring_tasks
 from toolcrib.changes.moves import Move, MoveReason, moves, step_from_base
 from toolcrib.changes.steps import Step
+from toolcrib.changes.verdicts import NEWLY_FOUND_NOTE
 from toolcrib.model.bindings import BoundTool, bindings_serving, records_of
 from toolcrib.model.findings import Finding
 from toolcrib.model.layout import version_id
@@ -50,6 +52,10 @@ def _team_broken(delta: Delta, move: Move) -> Finding:
     if move.reason != "unannounced":
         notes = (*finding.notes, f"only a warning: {_WHY_A_WARNING[move.reason]}")
         return replace(finding, advisory=True, notes=notes, hint="make sure that their callers are ready")
+    published = move.old != move.new and move.new in delta.versions_before(tool_id)
+    if published and move.step.judgement.only_newly_breaks and not move.step.declared_by:
+        notes = (*finding.notes, NEWLY_FOUND_NOTE)
+        return replace(finding, advisory=True, notes=notes, hint="make sure that their callers are ready")
     if move.old == move.new:
         return replace(finding, hint="publish the edit as a new version or, once they are ready, waive this too")
     grant = f"toolcrib grant {','.join(move.teams)} {tool_id} --version"
@@ -59,6 +65,39 @@ def _team_broken(delta: Delta, move: Move) -> Finding:
         if number in move.now.versions
     ]
     return replace(finding, hint=", or ".join(ways))
+
+
+def check_required_tasks(delta: Delta, strict: bool) -> Iterator[Finding]:
+    """Report the callers of a tool that starts to require tasks. No pin shields them, as all versions share that."""
+    for tool_id, earlier_id in delta.tools_before.items():
+        was, tool = delta.base.tools[earlier_id], delta.head.tools[tool_id]
+        if not (starts_requiring_tasks(was.data.execution, tool.data.execution) and was.is_valid("execution")):
+            continue
+        before, now = delta.base.tool_access.get(earlier_id), delta.head.tool_access.get(tool_id)
+        if before is None or now is None:
+            continue
+        teams = tuple(team for team in map(delta.team_now, before.teams("invoke")) if now.allows(team, "invoke"))
+        step = step_from_base(delta, (earlier_id, before.current_version), (tool_id, now.current_version), strict)
+        why_a_warning = None
+        if not now.is_served(include_staging=False):
+            why_a_warning = _WHY_A_WARNING["not-served"]
+        elif set(teams) <= {now.owner_team}:
+            why_a_warning = _WHY_A_WARNING["owner"]
+        elif step and step.size == "major":
+            why_a_warning = "this change announces it with a new major version"
+        announce = f"announce it in the same change with `toolcrib release {tool_id} --breaking --move`"
+        if teams:
+            yield tool.finding(
+                "consumer-broken",
+                ("execution", "taskSupport"),
+                f"{tool_id} stops taking the calls of {listed(teams, 5)}",
+                "make sure that their clients can call it as a task" if why_a_warning else announce,
+                label=TASKS_REQUIRED,
+                teams=teams,
+                bindings=bindings_serving(delta.head.bindings, now, teams),
+                advisory=bool(why_a_warning),
+                notes=(f"only a warning: {why_a_warning}",) if why_a_warning else (),
+            )
 
 
 def check_reassigned_names(delta: Delta, strict: bool) -> Iterator[Finding]:

@@ -6,8 +6,9 @@ from pathlib import Path
 from toolcrib.basics.json_values import Json
 from toolcrib.model.errors import ToolcribError
 from toolcrib.model.fields import JsonObject
+from toolcrib.model.findings import Finding
 from toolcrib.source.inputs.json_reader import parse_json, read_bytes
-from toolcrib.source.inputs.tool_schemas import SchemaFault, tool_schema_faults
+from toolcrib.source.inputs.tool_schemas import SchemaFault, tool_schema_faults, with_named_draft
 from toolcrib.source.limits import MAX_DEPTH, MAX_FILE_BYTES, measure
 from toolcrib.source.yaml.document import YamlDocument
 from toolcrib.source.yaml.reader import locate_yaml, read_yaml
@@ -25,23 +26,31 @@ def read_document(path: Path) -> YamlDocument:
     return document
 
 
-def read_schema(path: Path, is_input: bool) -> JsonObject:
-    """Read a schema, and raise unless it is valid for a version file."""
+def read_schema(path: Path, is_input: bool, warnings: list[Finding]) -> JsonObject:
+    """Read a schema, and raise unless it is valid for a version file. Adds to `warnings` if it assumes a draft."""
     document = read_document(path)
     if not isinstance(document.value, dict):
         raise ToolcribError(f"{path}:1:1: this is not a schema", "write a mapping, starting with `type: object`")
-    require_valid(document.value, document, path, is_input)
-    return document.value
+    schema: JsonObject = valid_schema(document.value, document, path, is_input, warnings)
+    return schema
 
 
-def require_valid(schema: Json, document: YamlDocument, path: Path, is_input: bool, key: str | None = None) -> None:
-    """Raise, with positions, if `schema` is invalid. It is the document's value, or the part under `key`."""
+def valid_schema(
+    schema: Json, document: YamlDocument, path: Path, is_input: bool, warnings: list[Finding], key: str | None = None
+) -> Json:
+    """Return `schema`, naming an older draft if it needs one, or raise with positions if it is invalid.
+
+    It is the document's value, or the part under `key`.
+    """
     size, depth = measure(schema)
     if size > MAX_FILE_BYTES or depth >= MAX_DEPTH:
         message = f"{path}:1:1: the schema is over 4 MiB, or nested {MAX_DEPTH} levels deep or more"
         raise ToolcribError(message, "make it smaller")
+    schema, assumed = with_named_draft(schema, path.name, str(path), (key,) if key else ())
+    warnings += assumed
     if faults := list(tool_schema_faults(schema, is_input)):
         raise ToolcribError("; ".join(_located_messages(faults[:20], document, path, key)), faults[0].hint)
+    return schema
 
 
 def _located_messages(

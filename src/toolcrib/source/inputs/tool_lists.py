@@ -12,11 +12,12 @@ from toolcrib.model.errors import ToolcribError
 from toolcrib.model.findings import Finding
 from toolcrib.model.tool_lists import ListedTool, ToolList
 from toolcrib.source.inputs.json_reader import parse_json, read_bytes
-from toolcrib.source.inputs.tool_schemas import tool_schema_faults
+from toolcrib.source.inputs.tool_schemas import tool_schema_faults, with_named_draft
 from toolcrib.source.limits import MAX_DEPTH, MAX_FILE_BYTES, measure
 from toolcrib.source.yaml.reader import locate_yaml
 
 MAX_TOOLS = 10_000
+_SCHEMA_KEYS = ("inputSchema", "input_schema", "outputSchema", "output_schema")
 _FIX_THE_SERVER = "correct the tool in the server, and list its tools again"
 
 
@@ -54,11 +55,19 @@ def tool_list_in(value: Json, name: str, content: bytes | None = None) -> ToolLi
 
     tools: dict[str, ListedTool] = {}
     first: dict[str, Json] = {}
-    findings = []
+    findings, warnings = [], []
     for index, entry in enumerate(entries):
         named = entry.get("name") if isinstance(entry, dict) else None
         subject = named if isinstance(named, str) and named.strip() else f"entry {index + 1}"
         tool, faults = _validate_tool(entry)
+        assumed: list[Finding] = []
+        if tool and faults:
+            with_drafts = dict(entry)
+            for key in filter(entry.get, _SCHEMA_KEYS):
+                with_drafts[key], found_here = with_named_draft(entry[key], subject, name, (*at, index, key))
+                assumed += found_here
+            if assumed:
+                tool, faults = _validate_tool(with_drafts)
         if tool and not same(first.setdefault(subject, entry), entry):
             faults = [(("name",), "an earlier tool has this name too", _FIX_THE_SERVER)]
         if faults:
@@ -67,9 +76,10 @@ def tool_list_in(value: Json, name: str, content: bytes | None = None) -> ToolLi
             notes = tuple(f"also: {problem}" for _, problem, _ in faults[1:10])
             findings.append(Finding("invalid-tool", subject, message, hint, name, (*at, index, *pointer), notes=notes))
         elif tool:
+            warnings += [] if subject in tools else assumed
             tools[subject] = tool
     refused = frozenset(finding.subject for finding in findings) - tools.keys()
-    return ToolList(tools, refused, tuple(_located(findings, content)), partial)
+    return ToolList(tools, refused, tuple(_located(findings, content)), partial, tuple(_located(warnings, content)))
 
 
 def _find_tools(value: Json) -> tuple[Pointer, list[Json], bool] | None:

@@ -4,7 +4,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from toolcrib.basics.json_values import Json, Pointer
+from toolcrib.basics.text import shorten
+from toolcrib.compat.schema.drafts import implied_draft
 from toolcrib.compat.schema.validity import Fault, schema_faults
+from toolcrib.model.findings import Finding
 
 
 class SchemaFault(NamedTuple):
@@ -34,6 +37,16 @@ def tool_schema_faults(schema: dict[str, Json], is_input: bool) -> Iterator[Sche
     if is_input and schema.get("type") != "object" and not reported:
         hint = "write `type: object` at its root: MCP passes arguments by name"
         yield SchemaFault("invalid-schema", ("type",), "the root does not have `type: object`", hint)
+
+
+def with_named_draft(schema: Json, subject: str, path: str, at: Pointer) -> tuple[Json, list[Finding]]:
+    """Add `$schema` to a schema that is valid only in an older draft, with a warning. Others come back as they are."""
+    if (draft := implied_draft(schema)) is None:
+        return schema, []
+    which = f"the {at[-1]} of `{shorten(subject)}`" if at else "this schema"
+    message = f"{which} names no draft and is not valid in 2020-12, so it is read as {draft}"
+    hint = "have its generator write 2020-12, or name the draft in `$schema`: clients may refuse it as it is"
+    return {"$schema": draft} | schema, [Finding("draft-assumed", subject, message, hint, path, at, line=1, column=1)]
 
 
 def _is_unquoted_null(schema: Json, fault: Fault) -> bool:

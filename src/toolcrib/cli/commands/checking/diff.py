@@ -32,6 +32,8 @@ def diff(old: str, new: str, side: Side | None, strict: bool, registry: Path | N
     found = diffing.diff(old, new, side, strict, registry)
     for finding in found.invalid_tools:
         stderr(f"{finding.path}:{finding.line}:{finding.column}: {finding.message}")
+    for finding in found.warnings:
+        stderr(f"{finding.path}:{finding.line}:{finding.column}: warning: {finding.message}")
     if output_format == "json":
         write_json(differences_data(found.differences, found.locate))
     elif output_format == "markdown":

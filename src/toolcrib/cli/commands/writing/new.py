@@ -72,8 +72,10 @@ def tool(
         raise click.UsageError("name the server and the tool, as in warehouse/query")
     tool_id = free_tool_id(draft, server_id, name)
     schemas = SchemaPair(
-        read_schema(input_schema, is_input=True) if input_schema else {"type": "object", "properties": {}},
-        read_schema(output_schema, is_input=False) if output_schema else None,
+        read_schema(input_schema, is_input=True, warnings=draft.findings)
+        if input_schema
+        else {"type": "object", "properties": {}},
+        read_schema(output_schema, is_input=False, warnings=draft.findings) if output_schema else None,
     )
     keys = {
         "title": title,

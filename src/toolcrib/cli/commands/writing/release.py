@@ -44,9 +44,11 @@ def release(
         raise click.UsageError("give --input-schema FILE, --output-schema FILE or both")
     schemas = releasing.starting_schemas(draft, tool_id, number)
     if input_schema:
-        schemas = schemas._replace(input_schema=read_schema(input_schema, is_input=True))
+        schemas = schemas._replace(input_schema=read_schema(input_schema, is_input=True, warnings=draft.findings))
     if output_schema or no_output_schema:
-        schemas = schemas._replace(output_schema=read_schema(output_schema, is_input=False) if output_schema else None)
+        schemas = schemas._replace(
+            output_schema=read_schema(output_schema, is_input=False, warnings=draft.findings) if output_schema else None
+        )
     releasing.release(
         draft, releasing.ReleaseRequest(tool_id, schemas, "pin" if pin else "move", notes, breaking, number)
     )

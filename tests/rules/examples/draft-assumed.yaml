@@ -1,0 +1,7 @@
+fails:
+  - offers: [same, {name: plot, inputSchema: {type: object, properties: {at: {type: array, items: [{}, {}]}}}}]
+    run: import warehouse --from tools.json
+    says: draft-07
+passes:
+  - offers: [same, {name: plot, inputSchema: {type: object, properties: {at: {type: array, items: {}}}}}]
+    run: import warehouse --from tools.json
