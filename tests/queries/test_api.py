@@ -8,6 +8,7 @@ import pytest
 
 import toolcrib
 from tests.publish.support import FORMAT_1, add_tool
+from tests.source.published.support import write_with_digest
 from tests.support import ROOT, TOOL, TOOL_FOLDER
 
 PUBLISHED = FORMAT_1 / "catalog.json"
@@ -109,7 +110,7 @@ def test_fields_that_a_later_release_adds_do_not_stop_this_one(catalog, tmp_path
     data = json.loads(PUBLISHED.read_bytes())
     for part in (data, data["tools"][0], data["tools"][3]["deprecated"], data["bindings"][0]):
         part["later"] = 1
-    (tmp_path / "catalog.json").write_text(json.dumps(data))
+    write_with_digest(tmp_path / "catalog.json", data)
     later = toolcrib.load(tmp_path)
     assert later.tools[0].model_extra == {"later": 1}
     assert (later.tools[1:], later.bindings) == (catalog.tools[1:], catalog.bindings)
@@ -128,6 +129,8 @@ def test_fields_that_a_later_release_adds_do_not_stop_this_one(catalog, tmp_path
         ('"current_version": "0.2.0"', '"current_version": "0.3.0"', "is not in `versions`"),
         ('"version": "^1.0.0"', '"version": "one"', "not a version range"),
         ('"sql": {"type": "string"}', '"sql": {"$ref": "other.json"}', "/versions/5/input_schema/properties/sql"),
+        ('"permission_level": "discover"', '"permission_level": "admin"', r":\d+:\d+: /digest: .*was changed"),
+        ('"format": 1,', '"format": 1, "later": 1,', "/digest: .*was changed"),
         ("4711", "[" * 200 + "]" * 200, "nested"),
     ],
     ids=lambda text: text[:30],

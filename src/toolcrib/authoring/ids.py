@@ -6,9 +6,8 @@ from typing import Literal
 from toolcrib.authoring.draft import Draft
 from toolcrib.basics.text import did_you_mean, shorten
 from toolcrib.model import layout
-from toolcrib.model.bindings import matches
-from toolcrib.model.catalog import look_up
 from toolcrib.model.errors import ToolcribError
+from toolcrib.queries.tool_patterns import tools_matching
 
 
 def known_team(draft: Draft, team_id: str) -> str:
@@ -24,15 +23,7 @@ def matching_tools(draft: Draft, patterns: Iterable[str], read_only: bool = Fals
     """Expand tool_ids and globs into sorted tool_ids. Raise if one of them matches nothing."""
     tools, found = draft.snapshot.tools, set()
     for pattern in patterns:
-        matching = [pattern] if pattern in tools else [tool_id for tool_id in tools if matches(tool_id, pattern)]
-        if not matching and pattern in draft.snapshot.servers:
-            raise ToolcribError(f"{pattern} is a server, not a tool", f"for each of its tools write '{pattern}/*'")
-        if not matching and not set(pattern).isdisjoint("*?["):
-            hint = did_you_mean(pattern, (f"{server_id}/*" for server_id in draft.snapshot.servers))
-            raise ToolcribError(f"`{shorten(pattern)}` matches no tool", hint)
-        if not matching:
-            look_up("tool", pattern, tools)
-        found.update(matching)
+        found.update(tools_matching(pattern, tools, draft.snapshot.servers))
     if read_only:
         found = {tool_id for tool_id in found if (tools[tool_id].data.annotations or {}).get("readOnlyHint")}
         if not found:

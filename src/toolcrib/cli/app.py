@@ -20,6 +20,7 @@ SECTIONS = {
         "check": "checking.check",
         "diff": "checking.diff",
         "build": "checking.build",
+        **dict.fromkeys(("sign", "verify"), "checking.signing"),
         "explain": "checking.explain",
     },
     "Write the registry": {
@@ -39,7 +40,8 @@ SECTIONS = {
         "health": "running.health",
     },
     "Find and use tools": {
-        **dict.fromkeys(("list", "search", "show", "who-can", "access"), "finding.discovery"),
+        **dict.fromkeys(("list", "search", "show", "access"), "finding.discovery"),
+        **dict.fromkeys(("who-can", "log"), "finding.audit"),
         "config": "finding.config",
     },
 }

@@ -9,10 +9,11 @@ from toolcrib.model.catalog import Catalog
 from toolcrib.model.errors import ToolcribError
 from toolcrib.model.snapshot import Snapshot
 from toolcrib.pipeline.checks import check_buildable
-from toolcrib.source.inputs.catalogs import read_catalog
 from toolcrib.source.loading import loader
 from toolcrib.source.loading.loader import Loaded
 from toolcrib.source.location import SETTINGS_NAMES, locate_registry
+from toolcrib.source.published.addresses import is_url
+from toolcrib.source.published.reader import read_catalog
 from toolcrib.source.trees import Tree
 
 
@@ -30,15 +31,20 @@ def catalog_of(tree: Tree) -> Catalog:
     return to_catalog(require_consistent(loader.load(tree)))
 
 
-def load(path: str | os.PathLike[str]) -> Catalog:
-    """The catalog of a registry folder, a repository that holds one, a `catalog.json`, or a folder that holds that.
+def load(path: str | os.PathLike[str], allowed_signers: str | os.PathLike[str] | None = None) -> Catalog:
+    """The catalog of a registry folder or its repository, or a published one: a `catalog.json`, its folder or its URL.
 
-    Raises ToolcribError if there is none, or if it is not consistent.
+    With `allowed_signers`, the path of such a file, it must be a published catalog that one of them signed and that
+    has not expired. Raises ToolcribError if there is none, or if it is not consistent or not to be trusted.
     """
+    signers = None if allowed_signers is None else Path(allowed_signers)
+    if is_url(path):
+        return read_catalog(path, signers)
     given = Path(path)
     try:
-        if not given.is_dir():
-            return read_catalog(given.absolute() if str(given) == "-" else given)
+        # A registry's own files are never signed, so they must not stand in for a catalog that should be.
+        if signers is not None or not given.is_dir():
+            return read_catalog(given.absolute() if str(given) == "-" else given, signers)
         # A registry comes first: a catalog.json beside it is at best a copy of it.
         is_registry = any((given / folder / name).exists() for folder in (".", "registry") for name in SETTINGS_NAMES)
         if not is_registry and (given / "catalog.json").exists():

@@ -9,12 +9,10 @@ from toolcrib.basics.text import listed
 from toolcrib.files import replacing_folder
 from toolcrib.model.errors import ToolcribError
 from toolcrib.publish.encoding import File
+from toolcrib.source.published.manifest import LITTER, OWN_FILES, SUMS
 
-SUMS = "SHA256SUMS"
 # Other projects' releases have a SHA256SUMS too. Only ours lists these.
 _MARKER_FILES = frozenset({"catalog.json", "mcp_tool.model.json"})
-# A file manager leaves these in any folder that it shows.
-_IGNORED_FILES = frozenset({".DS_Store", "Thumbs.db"})
 _USE_EMPTY_FOLDER = "give --out a new or empty folder"
 _BUFFER_BYTES = 2**17  # files come in many small pieces, and most then take one write
 
@@ -82,7 +80,7 @@ def _require_only_artifact(out: Path) -> None:
             raise ToolcribError(f"{message}: {listed(names)}", _USE_EMPTY_FOLDER)
         return
     folders = {path[:end] for path in ours for end, character in enumerate(path) if character == "/"}
-    if names := sorted(_unlisted_paths(folder, "", ours | {SUMS}, folders)):
+    if names := sorted(_unlisted_paths(folder, "", ours | OWN_FILES, folders)):
         message = f"a build would delete what was added to {out}"
         raise ToolcribError(f"{message}: {listed(names)}", f"move that out of {out}, or {_USE_EMPTY_FOLDER}")
 
@@ -98,7 +96,7 @@ def _unlisted_paths(root: Path, prefix: str, files: set[str], folders: set[str])
         for entry in entries:
             path = prefix + entry.name
             if not entry.is_dir(follow_symlinks=False):
-                if not entry.is_file(follow_symlinks=False) or (path not in files and entry.name not in _IGNORED_FILES):
+                if not entry.is_file(follow_symlinks=False) or (path not in files and entry.name not in LITTER):
                     yield path
             elif path in folders:
                 yield from _unlisted_paths(root, f"{path}/", files, folders)

@@ -1,6 +1,5 @@
 """The options that say which catalog a command reads: the registry now, the registry then, or a published file."""
 
-import re
 from collections.abc import Callable
 from datetime import datetime
 from functools import wraps
@@ -9,8 +8,8 @@ from typing import Any, TypeVar
 
 import click
 
-from toolcrib.basics.dates import parse_moment
 from toolcrib.cli.options.common import registry_option
+from toolcrib.cli.options.time_range import last_moment
 from toolcrib.cli.output import stderr
 from toolcrib.model.catalog import Inventory
 from toolcrib.model.errors import ToolcribError
@@ -20,31 +19,44 @@ from toolcrib.source.trees import Tree
 T = TypeVar("T")
 
 
+def source_options(command: Callable[..., T]) -> Callable[..., T]:
+    """Add these options to a command, which gets them as the arguments of `chosen_catalog`."""
+    for option in (
+        click.option("--at", metavar="DATE", help="Answer as of this date-time, or the end of this day in UTC."),
+        click.option("--ref", metavar="REF", help="Answer from this branch, tag or commit."),
+        click.option(
+            "--catalog",
+            "published",
+            metavar="PATH_OR_URL",
+            shell_complete=click.Path().shell_complete,
+            help="Read a published catalog.json instead of a registry; - is standard input.",
+        ),
+        registry_option,
+    ):
+        command = option(command)
+    return command
+
+
 def catalog_options(command: Callable[..., T]) -> Callable[..., T]:
     """Add these options to a command, which gets the resulting `Inventory` as `catalog`."""
 
-    @registry_option
-    @click.option(
-        "--catalog",
-        "file",
-        type=click.Path(path_type=Path),
-        metavar="FILE",
-        help="Read a published catalog.json instead of a registry; - is standard input.",
-    )
-    @click.option("--ref", metavar="REF", help="Answer from this branch, tag or commit.")
-    @click.option("--at", metavar="DATE", help="Answer as of this date-time, or the end of this day in UTC.")
+    @source_options
     @wraps(command)
-    def with_catalog(registry: Path | None, file: Path | None, ref: str | None, at: str | None, **others: Any) -> T:
-        if file is None:
-            return command(catalog=_from_registry(registry, ref, at), **others)
-        if (registry, ref, at) != (None, None, None):
-            hint = "a published catalog has no history: give either the file, or a registry in a clone"
-            raise ToolcribError("--catalog does not go with --registry, --ref or --at", hint)
-        from toolcrib.source.inputs.catalogs import read_catalog
-
-        return command(catalog=read_catalog(file), **others)
+    def with_catalog(registry: Path | None, published: str | None, ref: str | None, at: str | None, **others: Any) -> T:
+        return command(catalog=chosen_catalog(registry, published, ref, at), **others)
 
     return with_catalog
+
+
+def chosen_catalog(registry: Path | None, published: str | None, ref: str | None, at: str | None) -> Inventory:
+    if published is None:
+        return _from_registry(registry, ref, at)
+    if (registry, ref, at) != (None, None, None):
+        hint = "a published catalog has no history: give either the file, or a registry in a clone"
+        raise ToolcribError("--catalog does not go with --registry, --ref or --at", hint)
+    from toolcrib.source.published.reader import read_catalog
+
+    return read_catalog(published)
 
 
 def _from_registry(registry: Path | None, ref: str | None, at: str | None) -> Inventory:
@@ -52,7 +64,7 @@ def _from_registry(registry: Path | None, ref: str | None, at: str | None) -> In
     from toolcrib.pipeline.catalogs import require_consistent
     from toolcrib.source.loading.loader import load
 
-    moment = None if at is None else _last_moment(at)
+    moment = None if at is None else last_moment("--at", at)
     location = locate_registry(registry)
     tree = location.tree() if ref is None and moment is None else _past_tree(location, ref, moment)
     return to_inventory(require_consistent(load(tree)))
@@ -72,12 +84,3 @@ def _past_tree(location: Location, ref: str | None, moment: datetime | None) -> 
         raise ToolcribError(f"there is no registry in {revision}", "ask about a later commit or date")
     stderr(f"As of {revision}")
     return tree
-
-
-def _last_moment(text: str) -> datetime:
-    try:
-        moment = parse_moment(text)
-    except ValueError as error:
-        raise ToolcribError(f"--at: {error}", "write it as YYYY-MM-DD or YYYY-MM-DDThh:mm:ssZ") from None
-    names_a_time = moment.hour or re.search(":|[0-9][Tt][0-9]", text)
-    return moment if names_a_time else moment.replace(hour=23, minute=59, second=59)

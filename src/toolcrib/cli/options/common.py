@@ -6,6 +6,8 @@ from typing import Any, TypeVar
 
 import click
 
+from toolcrib.model.fields import LEVELS
+
 F = TypeVar("F", bound=Callable[..., Any])
 
 registry_option = click.option(
@@ -13,6 +15,13 @@ registry_option = click.option(
     type=click.Path(path_type=Path),
     metavar="DIR",
     help="The registry's folder. Default: the nearest registry/ here or above.",
+)
+
+level_option = click.option(
+    "--level",
+    type=click.Choice(LEVELS, case_sensitive=False),
+    default="discover",
+    help="Only this level and those above it. Default: discover, which is all.",
 )
 
 

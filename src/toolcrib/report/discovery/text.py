@@ -20,10 +20,11 @@ def tool_table(catalog: Inventory, tools: Iterable[Tool]) -> list[str]:
     return table(("TOOL", "CURRENT", "STATUS", "DESCRIPTION"), rows)
 
 
-def access_table(entitlements: Iterable[Entitlement], by: Literal["team", "tool"]) -> list[str]:
+def access_table(entitlements: Iterable[Entitlement], by: Literal["team", "tool", "both"]) -> list[str]:
+    keys = ("tool", "team") if by == "both" else (by,)
     rows = [
         (
-            each.team_id if by == "team" else each.tool_id,
+            *(each.team_id if key == "team" else each.tool_id for key in keys),
             each.permission_level,
             each.resolved_version or "-",
             each.version or "-",
@@ -31,7 +32,7 @@ def access_table(entitlements: Iterable[Entitlement], by: Literal["team", "tool"
         )
         for each in entitlements
     ]
-    return table((by.upper(), "LEVEL", "VERSION", "PINNED TO", "NOTES"), rows)
+    return table((*map(str.upper, keys), "LEVEL", "VERSION", "PINNED TO", "NOTES"), rows)
 
 
 def _access_notes(entitlement: Entitlement) -> Iterator[str]:

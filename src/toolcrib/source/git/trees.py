@@ -15,7 +15,7 @@ def commit_tree(git: Git, commit: str, prefix: str) -> Tree:
     for row in rows:
         details, _, path = row.partition("\t")
         mode, _, blob_id, size = details.split()
-        items[path] = _item(mode, size, blob_id)
+        items[path] = item_of(mode, size, blob_id)
     return _tree(git, prefix, items)
 
 
@@ -31,7 +31,7 @@ def index_tree(git: Git, prefix: str) -> Tree:
         staged.append((path, mode, blob_id))
     asked = "".join(f"{blob_id}\n" for _, _, blob_id in staged).encode()
     sizes = git.run("cat-file", "--batch-check=%(objectsize)", "--buffer", stdin=asked).decode().splitlines()
-    items = {path: _item(mode, size, blob) for (path, mode, blob), size in zip(staged, sizes, strict=True)}
+    items = {path: item_of(mode, size, blob) for (path, mode, blob), size in zip(staged, sizes, strict=True)}
     if "0" in sizes:
         # `git add -N` leaves an empty entry that the commit will not hold.
         for path in git.records("diff-files", "--name-only", "--diff-filter=A", "-z", "--", scope):
@@ -58,7 +58,7 @@ def _looks_like_registry(tree: Tree) -> bool:
     return any(path in SETTINGS_NAMES or path.startswith("servers/") for path in tree.items)
 
 
-def _item(mode: str, size: str, blob_id: str) -> Item:
+def item_of(mode: str, size: str, blob_id: str) -> Item:
     if mode.startswith("100"):
         return Item("file", int(size) if size.isdigit() else 0, blob_id)
     return Item("link" if mode == "120000" else "other", 0)

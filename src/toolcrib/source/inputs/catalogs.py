@@ -4,19 +4,19 @@ from collections.abc import Iterator
 from functools import reduce
 from itertools import islice
 from operator import getitem
-from pathlib import Path
 from typing import NamedTuple
 
 from pydantic import ValidationError
 
 from toolcrib.basics import semver
-from toolcrib.basics.json_values import Json, Pointer, format_pointer
+from toolcrib.basics.json_values import Json, Pointer, canonical, format_pointer
 from toolcrib.basics.text import quoted, shorten
+from toolcrib.changes.compile import digest_of
 from toolcrib.model import layout
 from toolcrib.model.catalog import Catalog
 from toolcrib.model.errors import ToolcribError
 from toolcrib.model.file_models import FORMAT
-from toolcrib.source.inputs.json_reader import parse_json, read_bytes
+from toolcrib.source.inputs.json_reader import parse_json
 from toolcrib.source.inputs.tool_schemas import tool_schema_faults
 from toolcrib.source.limits import MAX_DEPTH, MAX_FILE_BYTES, measure
 from toolcrib.source.yaml.reader import locate_yaml
@@ -49,30 +49,31 @@ class _Fault(NamedTuple):
     message: str
 
 
-def read_catalog(path: Path) -> Catalog:
-    """Read a catalog file, or the one in a folder. Raises ToolcribError unless it is valid and consistent."""
-    path = path / "catalog.json" if path.is_dir() else path
-    content = read_bytes(path, MAX_BYTES)
-    data = parse_json(content, str(path))
+def parse_catalog(content: bytes, name: str) -> Catalog:
+    """Raises ToolcribError for anything that a query could trip over later, and for a digest that does not match."""
+    data = parse_json(content, name)
     if not isinstance(data, dict) or type(data.get("format")) is not int:
         hint = "give the catalog.json that `toolcrib build` writes"
-        raise ToolcribError(f"{path}:1:1: this is not a toolcrib catalog: its `format` is missing or no integer", hint)
+        raise ToolcribError(f"{name}:1:1: this is not a toolcrib catalog: its `format` is missing or no integer", hint)
     if data["format"] > FORMAT:
         message = f"the catalog has format {quoted(data['format'])}, and this toolcrib reads {FORMAT}"
-        raise ToolcribError(f"{path}{_where(content, ('format',))}: {message}", "upgrade toolcrib")
+        raise ToolcribError(f"{name}{_where(content, ('format',))}: {message}", "upgrade toolcrib")
     catalog, faults = _validate(data)
     if catalog is not None and not faults:
         return catalog
     shown = "; ".join(f"{shorten(format_pointer(at), 120)}: {message}" for at, message in faults[:_FAULTS_SHOWN])
     more = "; and more" if len(faults) > _FAULTS_SHOWN else ""
     hint = "a catalog is not for editing: fetch it again, or run `toolcrib build` on its registry"
-    raise ToolcribError(f"{path}{_where(content, faults[0].pointer)}: {shown}{more}", hint)
+    raise ToolcribError(f"{name}{_where(content, faults[0].pointer)}: {shown}{more}", hint)
 
 
 def _validate(data: dict[str, Json]) -> tuple[Catalog | None, list[_Fault]]:
     # A registry file's deepest value lies two levels lower in a catalog.
     if deep := [key for key, value in data.items() if measure(value)[1] > MAX_DEPTH + 2]:
         return None, [_Fault((deep[0],), f"values are nested more than {MAX_DEPTH} levels deep")]
+    # Of the data as it came, since a later release's digest covers the fields that this one drops.
+    fields = {key: tuple(value) if isinstance(value, list) else value for key, value in data.items() if key != "digest"}
+    digest = digest_of(fields, canonical)
     try:
         catalog = Catalog.model_validate(data)
     except ValidationError as error:
@@ -86,6 +87,8 @@ def _validate(data: dict[str, Json]) -> tuple[Catalog | None, list[_Fault]]:
     for check in (_id_faults, _reference_faults, _schema_faults):
         if faults := list(islice(check(catalog), _FAULTS_SHOWN + 1)):
             return None, faults
+    if catalog.digest != digest:
+        return None, [_Fault(("digest",), "the content does not match it, so the file was changed after it was built")]
     return catalog, []
 
 

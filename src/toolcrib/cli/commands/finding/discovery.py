@@ -1,4 +1,4 @@
-"""`list`, `search`, `show`, `who-can` and `access`."""
+"""`list`, `search`, `show` and `access`."""
 
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -8,24 +8,17 @@ import click
 from toolcrib.basics.text import counted, did_you_mean
 from toolcrib.changes.steps import Steps
 from toolcrib.cli.options.catalog import catalog_options
-from toolcrib.cli.options.common import format_option
+from toolcrib.cli.options.common import format_option, level_option
 from toolcrib.cli.output import stderr, stdout, write_json
 from toolcrib.model.catalog import Inventory
 from toolcrib.model.entities import Tool
-from toolcrib.model.fields import LEVELS, PermissionLevel
-from toolcrib.queries.access import access_of, who_can
+from toolcrib.model.fields import PermissionLevel
+from toolcrib.queries.access import access_of
 from toolcrib.queries.search import search
 from toolcrib.queries.tools import STATUSES, select_tools
 from toolcrib.report.discovery import data as data
 from toolcrib.report.discovery import text as text
 from toolcrib.report.discovery.show import KINDS, describe, kinds_of
-
-_level_option = click.option(
-    "--level",
-    type=click.Choice(LEVELS, case_sensitive=False),
-    default="discover",
-    help="Only this level and those above it. Default: discover, which is all.",
-)
 
 
 def _filter_options(command: Callable[..., int]) -> Callable[..., int]:
@@ -100,24 +93,9 @@ def show(wanted: str, kind: str | None, catalog: Inventory, output_format: str) 
     return 0
 
 
-@click.command("who-can")
-@click.argument("tool_id")
-@_level_option
-@catalog_options
-@format_option()
-def who_can_use(tool_id: str, level: PermissionLevel, catalog: Inventory, output_format: str) -> int:
-    """List the teams that have access to a tool, its owner included."""
-    entitlements = who_can(catalog, Steps.of_catalog(catalog), tool_id, level)
-    if output_format == "json":
-        write_json({"tool_id": tool_id, "access": list(map(data.access_row, entitlements))})
-    else:
-        stdout(*text.access_table(entitlements, by="team"))
-    return 0
-
-
 @click.command()
 @click.argument("team")
-@_level_option
+@level_option
 @catalog_options
 @format_option()
 def access(team: str, level: PermissionLevel, catalog: Inventory, output_format: str) -> int:

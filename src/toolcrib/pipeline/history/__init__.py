@@ -1,0 +1,1 @@
+"""Reading the files that bear on one subject through a repository's history."""

@@ -1,0 +1,1 @@
+"""Questions about the past: what happened, and who held what when."""

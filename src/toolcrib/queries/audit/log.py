@@ -1,0 +1,39 @@
+"""The events that make up one subject's story."""
+
+from collections.abc import Iterator
+
+from toolcrib.changes.history import Commit, History, HistoryStep, TimeRange
+from toolcrib.model.layout import server_of
+from toolcrib.queries.audit.events import Event, events_of
+from toolcrib.queries.audit.subjects import Selection
+
+# Within a commit, a thing comes before what depends on it.
+_ORDER = ("registry", "waivers", "team", "server", "tool", "version", "access", "binding")
+
+
+def log_of(history: History, selection: Selection | None, asked: TimeRange) -> Iterator[tuple[Commit, Event]]:
+    """Oldest first. With no selection, every event."""
+    hosts: set[str] = set()  # the servers of the selected tools, from when each tool is there
+    for step in history.steps:
+        edits = sorted(step.edits, key=lambda edit: _ORDER.index(edit.place.kind))
+        if selection:
+            tool_ids = {step.later_renames.new_id(edit.place.id) for edit in edits if edit.place.kind == "tool"}
+            hosts.update(map(server_of, tool_ids & selection.tools))
+        if asked.includes(step.commit.date):
+            events = (event for edit in edits for event in events_of(edit, step.renames))
+            yield from ((step.commit, event) for event in events if _belongs(event, step, selection, hosts))
+
+
+def _belongs(event: Event, step: HistoryStep, selection: Selection | None, hosts: set[str]) -> bool:
+    # A team's new id is told at each of its grants only where the team's own story is not.
+    is_repetition = event.action == "team-renamed"
+    if selection is None:
+        return not is_repetition
+    later = step.later_renames
+    if not selection.teams.isdisjoint(map(later.new_team_id, filter(None, (event.team_id, event.previous_team_id)))):
+        return not is_repetition
+    if event.kind not in ("server", "tool", "version"):
+        return False
+    subject = later.new_id(event.subject)
+    is_own = server_of(subject) in selection.servers or subject.partition("@")[0] in selection.tools
+    return is_own or subject in selection.versions or subject in hosts

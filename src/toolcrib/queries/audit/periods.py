@@ -1,0 +1,102 @@
+"""When each team held a level on a tool."""
+
+from collections.abc import Collection, Iterator
+from datetime import datetime
+from typing import NamedTuple
+
+from toolcrib.changes.history import Commit, History, TimeRange
+from toolcrib.model.fields import LEVELS, JsonObject, PermissionLevel
+from toolcrib.model.layout import Place, server_of
+from toolcrib.model.resolution import includes
+from toolcrib.queries.audit.grants import GrantKey, grant_rows
+
+
+class Holding(NamedTuple):
+    """What a team has through one grant, or as the owner. A period lasts for as long as this stays the same."""
+
+    key: GrantKey
+    permission_level: PermissionLevel
+    owner: bool
+
+
+class Period(NamedTuple):
+    tool_id: str
+    holding: Holding
+    reason: str | None  # as it was at the start
+    started_by: Commit
+    ended_by: Commit | None = None
+
+    @property
+    def start(self) -> datetime:
+        return self.started_by.date
+
+    @property
+    def end(self) -> datetime | None:
+        """None while it lasts."""
+        return self.ended_by.date if self.ended_by else None
+
+
+class PastAccess(NamedTuple):
+    """One team's periods on one tool."""
+
+    tool_id: str
+    team_id: str
+    permission_level: PermissionLevel  # the highest of them
+    owner: bool  # in any of them
+    periods: list[Period]
+
+
+def who_could(
+    history: History, tool_ids: Collection[str], level: PermissionLevel, asked: TimeRange
+) -> list[PastAccess]:
+    """The teams that held `level` or more at any time in the range. For each tool: owners, then the others by id."""
+    by_team: dict[tuple[str, str], list[Period]] = {}
+    for period in _periods(history, tool_ids):
+        if includes(period.holding.permission_level, level) and asked.overlaps(period.start, period.end):
+            by_team.setdefault((period.tool_id, period.holding.key.team_id), []).append(period)
+    rows = [
+        PastAccess(
+            tool_id,
+            team_id,
+            max((period.holding.permission_level for period in periods), key=LEVELS.index),
+            any(period.holding.owner for period in periods),
+            periods,
+        )
+        for (tool_id, team_id), periods in by_team.items()
+    ]
+    return sorted(rows, key=lambda row: (row.tool_id, not row.owner, row.team_id))
+
+
+def _periods(history: History, tool_ids: Collection[str]) -> list[Period]:
+    """In the order of their starts. Tools go by their latest ids, and teams by those that they had then."""
+    by_server: dict[str, list[str]] = {}
+    for tool_id in tool_ids:
+        by_server.setdefault(server_of(tool_id), []).append(tool_id)
+    files: dict[Place, JsonObject | None] = {}
+    periods: list[Period] = []
+    lasting: dict[str, dict[Holding, int]] = {tool_id: {} for tool_id in tool_ids}  # indexes of `periods`
+    for step in history.steps:
+        edited = {step.later_renames.new_place(edit.place): edit.after for edit in step.edits}
+        files |= edited
+        affected = {place.id for place in edited if place.kind in ("tool", "access") and place.id in lasting}
+        affected.update(*(by_server.get(place.id, ()) for place in edited if place.kind == "server"))
+        for tool_id in affected:
+            held, indexes = dict(_holdings(files, tool_id)), lasting[tool_id]
+            for index in map(indexes.pop, indexes.keys() - held.keys()):
+                periods[index] = periods[index]._replace(ended_by=step.commit)
+            for holding in sorted(held.keys() - indexes.keys()):
+                indexes[holding] = len(periods)
+                periods.append(Period(tool_id, holding, held[holding], step.commit))
+    return periods
+
+
+def _holdings(files: dict[Place, JsonObject | None], tool_id: str) -> Iterator[tuple[Holding, str | None]]:
+    """Each with its reason. An owner's own row only pins it."""
+    access = files.get(Place("access", tool_id))
+    if access is None and files.get(Place("tool", tool_id)) is None:
+        return
+    if owner := (files.get(Place("server", server_of(tool_id))) or {}).get("owner_team"):
+        yield Holding(GrantKey(owner), "admin", owner=True), None
+    for key, row in grant_rows(access).items():
+        if key.team_id != owner:
+            yield Holding(key, row["permission_level"], owner=False), row["reason"]

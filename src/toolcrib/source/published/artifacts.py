@@ -1,0 +1,63 @@
+"""Holding every file of an artifact against its checksums."""
+
+import os
+from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import NamedTuple
+
+from toolcrib.model.errors import ToolcribError
+from toolcrib.source.inputs.catalogs import MAX_BYTES
+from toolcrib.source.published.addresses import CATALOG, Address, FileAddress, MissingFileError, catalog_address
+from toolcrib.source.published.chain import Verified, read_chain, require_name, verify_chain
+from toolcrib.source.published.manifest import LITTER, MANIFEST, OWN_FILES, SUMS, VerificationError, checksum
+
+_DOWNLOADS_AT_ONCE = 8
+
+
+class Verification(NamedTuple):
+    verified: Verified | None  # None if the chain itself does not hold
+    faults: list[str]
+    hint: str = ""
+
+
+def verify_artifact(location: str, allowed_signers: Path, expect_name: str | None) -> Verification:
+    """Check the signature, and then every file. Raises ToolcribError only if that cannot be done."""
+    catalog = catalog_address(location)
+    if isinstance(catalog, FileAddress) and not Path(location).exists():
+        raise ToolcribError(f"there is no folder {location}", "give the folder that `toolcrib build` wrote, or its URL")
+    root = catalog.beside(MANIFEST)
+    try:
+        verified = verify_chain(read_chain(root, allowed_signers, lambda address, limit: address.fetch(limit).content))
+        require_name(verified.manifest.name, expect_name, root)
+    except VerificationError as error:
+        return Verification(None, [error.message], error.hint)
+    faults = file_faults(root, verified.sums)
+    hint = "unless an upload is under way, build, sign and publish it again, and find out who changed it"
+    return Verification(verified, faults, hint if faults else "")
+
+
+def file_faults(root: Address, sums: Mapping[str, str]) -> list[str]:
+    """Each file beside `root` that is missing or changed and, where a folder can be listed, each that was added."""
+
+    def fault_of(path: str) -> str | None:
+        try:
+            content = root.beside(path).fetch(MAX_BYTES).content
+        except MissingFileError:
+            return f"{path} is missing"
+        return None if checksum(content) == sums[path] else f"{path} does not match its checksum"
+
+    with ThreadPoolExecutor(_DOWNLOADS_AT_ONCE) as pool:
+        faults = list(filter(None, pool.map(fault_of, sums)))
+    present = _files_in(root.path.parent) if isinstance(root, FileAddress) else ()
+    unlisted = sorted({CATALOG, *present} - sums.keys() - OWN_FILES)
+    return faults + [f"{path} is not listed in {SUMS}" for path in unlisted]
+
+
+def _files_in(folder: Path, prefix: str = "") -> Iterator[str]:
+    with os.scandir(folder / prefix) as entries:
+        for entry in entries:
+            if entry.is_dir(follow_symlinks=False):
+                yield from _files_in(folder, f"{prefix}{entry.name}/")
+            elif entry.name not in LITTER:
+                yield prefix + entry.name
