@@ -67,9 +67,8 @@ class Draft:
 
     def create(self, place: Place, values: JsonObject) -> None:
         """Add a new file, leaving out the keys whose value is None."""
-        self.files[place.path] = _new_file(
-            place.path, {key: value for key, value in values.items() if value is not None}
-        )
+        given = {key: value for key, value in values.items() if value is not None}
+        self.files[place.path] = _new_file(place.path, given)
 
     def values_of(self, entry: Entry[FileModel]) -> JsonObject:
         """Return a copy of the file's raw values, invalid ones included, with aliases expanded."""

@@ -22,6 +22,10 @@ def test_what_is_invisible_is_written_as_an_escape():
     assert to_yaml({"description": "é\u202eb"}) == 'description: "é\\u202eb"\n'
 
 
+def test_no_line_ends_with_a_space_that_an_editor_could_trim():
+    assert to_yaml({"a": "x \nz", "b": "x\nz "}) == 'a: "x \\nz"\nb: "x\\nz "\n'
+
+
 EDITS = {
     "a value keeps its quotes and its comment": ("a: '1.0.0'  # why\n", {"a": "2.0.0"}, "a: '2.0.0'  # why\n"),
     "a file without a last line break stays so": ("---\na: 1", {"a": 1, "b": 2}, "---\na: 1\nb: 2"),
@@ -48,6 +52,7 @@ EDITS = {
     "JSON stays JSON": ('{\n  "a": 1\n}\n', {"a": 1, "b": "x"}, '{\n  "a": 1,\n  "b": "x"\n}\n'),
     "a null document": ("~ # none yet\n", {"a": 1}, "# none yet\na: 1\n"),
     "an empty value with a tag": ("a: !!str\n", {"a": "", "b": 1}, "a: !!str\nb: 1\n"),
+    "a new item does not swallow a comment": ("a: 1\n    # c\n", {"a": ["x\nz"]}, "a:\n  - |-\n    x\n    z\n  # c\n"),
     "only comments so far": ("# none yet\n", {"a": 1}, "# none yet\na: 1\n"),
     "an alias stays while it is right": (
         "a: &x [1]\nb: *x\n",

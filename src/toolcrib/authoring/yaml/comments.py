@@ -106,7 +106,8 @@ def with_comments(old: list[_Line], new: list[_Line], replaced: Mapping[Event, l
             while waiting and waiting[0].strip() and _indent(waiting[0]) > _indent(line.prefix):
                 above.append(waiting.pop(0))
         if previous and previous.has_block_scalar:  # which would take an indented comment for more text
-            above = [text[max(0, _indent(text) - previous.column) :] for text in above]
+            limit = previous.column if previous.events[1:] else previous.prefix.rpartition("\n")[2].rfind("-")
+            above = [text[max(0, _indent(text) - max(limit, 0)) :] for text in above]
         pieces += [*above, *line.above, _spelling(line, [old[index] for index in indexes])]
         previous = line
     return "".join(pieces)

@@ -1,5 +1,6 @@
 """Write JSON values as YAML that is easy to review, and that YAML 1.1 and 1.2 readers agree on."""
 
+import json
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -17,7 +18,7 @@ from toolcrib.basics.json_values import Json
 
 Event = Any  # one of ruamel.yaml.events, which are barely typed
 
-_WIDTH = 100
+_WIDTH, _UNLIMITED = 100, 2**31
 _YAML_1_1 = VersionedResolver(version=(1, 1))
 _NUMBER_IN_1_2 = re.compile(r"[-+]?(?:0[ox]\w+|[0-9_]*\.?[0-9_]*(?:[eE][-+]?[0-9]+)?)")
 
@@ -53,7 +54,7 @@ def to_yaml(value: Json) -> str:
 
 def emit(events: Iterable[Event], indentation: Indentation) -> str:
     yaml, stream = YAML(), StringIO()
-    yaml.Emitter, yaml.width = _Emitter, 2**31
+    yaml.Emitter, yaml.width = _Emitter, _UNLIMITED
     yaml.emitter.indentation = indentation
     yaml.emit(events, stream)
     # Invisible characters are in double quotes by now. Escape them, so that a reviewer sees them.
@@ -91,7 +92,8 @@ def _style_for(text: str, flow: bool) -> str | None:
     if not text.replace("\n", "").isprintable():
         return '"'
     if "\n" in text:
-        return '"' if flow or text.endswith("\n\n") or text.isspace() else "|"
+        # In a literal block, an editor or hook that trims trailing whitespace would change the value.
+        return '"' if flow or text.isspace() or re.search(r" \n| \Z|\n\n\Z", text) else "|"
     if _NUMBER_IN_1_2.fullmatch(text) or not str(_YAML_1_1.resolve(ScalarNode, text, (True, False))).endswith(":str"):
         return '"'
     if flow:
@@ -142,7 +144,12 @@ class _Emitter(RoundTripEmitter):
         return '"' if style == "'" and not self.event.style and not re.search(r'["\\]', self.event.value) else style
 
     def write_folded(self, text: Any, *args: Any) -> None:
-        # Only folded text wraps. The emitter would otherwise also break long keys and rows in braces.
-        unlimited, self.best_width = self.best_width, _WIDTH
+        self.best_width = _WIDTH  # only here, or the emitter would also break rows in braces
         super().write_folded(text, *args)
-        self.best_width = unlimited
+        self.best_width = _UNLIMITED
+
+    def write_double_quoted(self, text: Any, split: bool = True) -> None:
+        # Wrap only at a single space. The library also breaks after an escape, which adds a space to the value.
+        quoted = json.dumps(text, ensure_ascii=False)
+        gap = f"\n{' ' * (self.indent or 0)}" if split and not self.flow_level else " "
+        self.write_indicator(gap.join(re.findall(r"(.{1,80}(?:.*?(?<=\S)(?= \S)|.*)) ?", quoted)), True)
