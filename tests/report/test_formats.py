@@ -58,7 +58,7 @@ def test_sarif(repo):
     repo.write("registry/waivers.yaml", {"waivers": [{"rule": "tool-disabled", "subject": TOOL, "reason": "Told."}]})
     result = repo.run("check", "--format", "sarif")
     [run] = result.json["runs"]
-    error, waived = run["results"]
+    [error], [waived] = run["results"], run["properties"]["waived"]
     assert (result.code, result.json["version"], error["level"]) == (1, "2.1.0", "error")
     assert run["tool"]["driver"]["rules"][error["ruleIndex"]]["id"] == error["ruleId"] == "bump-too-small"
     assert error["locations"][0]["physicalLocation"] == {

@@ -6,6 +6,7 @@ from toolcrib.authoring.draft import Draft, UneditableError, assign
 from toolcrib.basics.json_values import Json
 from toolcrib.model.fields import JsonObject
 from toolcrib.model.layout import Place
+from toolcrib.source.revocations import with_revocation_reason
 
 
 def update_rows(draft: Draft, tool_id: str, changes: Mapping[str, JsonObject]) -> None:
@@ -27,9 +28,10 @@ def add_rows(draft: Draft, tool_id: str, new: Sequence[JsonObject]) -> None:
             rows = values.get("grants") or []
             in_order = rows == sorted(rows, key=_team_of)
             values["grants"] = sorted([*rows, *new], key=_team_of) if in_order else [*rows, *new]
+        draft.files[access.path] = with_revocation_reason(draft.read(access.path), set(map(_team_of, new)), None)
 
 
-def remove_rows(draft: Draft, tool_id: str, teams: Collection[str] | None) -> list[str]:
+def remove_rows(draft: Draft, tool_id: str, teams: Collection[str] | None, reason: str | None = None) -> list[str]:
     """Remove the rows of `teams` (None: all), even from an invalid file. Return the teams that had one."""
     access = draft.snapshot.access[tool_id]
     with draft.editing(access) as values:
@@ -41,9 +43,12 @@ def remove_rows(draft: Draft, tool_id: str, teams: Collection[str] | None) -> li
         gone = {index for index, team in enumerate(named) if teams is None or team in teams}
         if gone:
             values["grants"] = [row for index, row in enumerate(rows) if index not in gone]
+    removed = sorted({named[index] for index in gone})
+    if gone:
+        draft.files[access.path] = with_revocation_reason(draft.read(access.path), removed, reason)
     if gone and values == {"grants": []} and b"#" not in draft.read(access.path):
         draft.files[access.path] = None
-    return sorted({named[index] for index in gone})
+    return removed
 
 
 def _team_of(row: Json) -> str:

@@ -47,6 +47,7 @@ class Draft:
     actions: list[Action] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)  # what the command itself has to report
     next_steps: list[str] = field(default_factory=list)
+    undo: list[str] = field(default_factory=list)  # the commands that take the edit back
     # Set by revoke, disable and yank. They only take access away, so no error in the registry blocks them.
     is_emergency: bool = False
     # Maps a finding's subject to its id after a rename.

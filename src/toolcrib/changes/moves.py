@@ -35,7 +35,7 @@ def moves(delta: Delta, strict: bool) -> Iterator[Move]:
             team = delta.team_now(team_before)
             old, new = before.version_known_to(team_before), now.version_for(team)
             if new and now.allows(team, "invoke"):
-                reason = _reason_for_move(delta, before, now, team_before, old)
+                reason = _reason_for_move(delta, before, now, team_before, old, new)
                 groups.setdefault((old, new, reason), []).append(team)
         for (old, new, reason), teams in groups.items():
             step = step_from_base(delta, (before.tool_id, old), (now.tool_id, new), strict)
@@ -56,10 +56,17 @@ def step_from_base(delta: Delta, old: tuple[str, str], new: tuple[str, str], str
     return Step(old[1], new[1], judge(was.data, is_now.data, strict), declared_by)
 
 
-def _reason_for_move(delta: Delta, before: ToolAccess, now: ToolAccess, team_before: str, old: str) -> MoveReason:
+def is_rollback(before: ToolAccess, now: ToolAccess) -> bool:
+    """Whether `current_version` goes back to a lower version that was already published."""
+    is_lower = semver.precedence(now.current_version) < semver.precedence(before.current_version)
+    return is_lower and now.current_version in before.versions
+
+
+def _reason_for_move(
+    delta: Delta, before: ToolAccess, now: ToolAccess, team_before: str, old: str, new: str
+) -> MoveReason:
     team = delta.team_now(team_before)
-    rolled_back = semver.precedence(now.current_version) < semver.precedence(before.current_version)
-    if old in now.yanked - before.yanked or rolled_back:
+    if old in now.yanked - before.yanked or (is_rollback(before, now) and new in before.versions):
         return "emergency"
     if before.range_of(team_before) != now.range_of(team):
         return "range-edited"

@@ -5,7 +5,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain
 
+from toolcrib.basics.text import shorten
 from toolcrib.changes.delta import Delta
+from toolcrib.changes.emergencies import is_emergency
 from toolcrib.changes.steps import Steps
 from toolcrib.model.file_models import FileModel, Policy
 from toolcrib.model.findings import Finding, has_errors
@@ -15,8 +17,10 @@ from toolcrib.rules import policy as policies
 from toolcrib.rules.advice.lints import excess_tools, in_use
 from toolcrib.rules.index import index_of
 from toolcrib.rules.scopes import check_consistency, check_history, check_numbering, lint
+from toolcrib.rules.table import RULES
 from toolcrib.source.limits import MAX_FINDINGS, too_many_findings
 from toolcrib.source.loading.loader import Loaded
+from toolcrib.source.revocations import revocation_reasons
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +70,9 @@ def check(head: Loaded, base: Loaded | None) -> Outcome:
             "policy-changed", ("policy",), "the policy changed", hint, notes=tuple(edits)
         )
         graded += policies.apply_policy([notice], policy)
+    if has_errors(graded) and is_emergency(delta):
+        graded = _excuse_inherited(graded, base)
+    graded = _with_revocation_reasons(graded, head)
     return Outcome(add_positions(graded, head.tree, base.tree), head.snapshot, delta)
 
 
@@ -85,7 +92,8 @@ def _collect(*streams: Iterable[Finding]) -> list[Finding]:
     found: list[Finding] = []
     counts: Counter[str] = Counter()
     for finding in chain(*streams):
-        counts[finding.path] += 1
+        # A notice is no fault, and an emergency may give thousands. The registry's size bounds their number.
+        counts[finding.path] += RULES[finding.rule].kind != "notice"
         if counts[finding.path] > MAX_FINDINGS:
             return [*found, too_many_findings(finding.subject, finding.path)]
         found.append(finding)
@@ -116,6 +124,40 @@ def _lint_changed_files(delta: Delta) -> Iterator[Finding]:
     paths = {before.path for finding in findings if (before := earlier.get(finding.path))}
     known = {_identity(f) for f in _collect(lint(delta.base, lambda entry: entry.path in paths))} if paths else set()
     return (replace(finding, advisory=True) if _identity(finding) in known else finding for finding in findings)
+
+
+def _excuse_inherited(graded: list[Finding], base: Loaded) -> list[Finding]:
+    """Make warnings of the errors that the base had too. Rows move when one is revoked, so places are not compared."""
+    snapshot = base.snapshot
+    earlier = _merge_and_grade(base, _collect(check_consistency(snapshot)), snapshot.settings.data.policy, None)
+
+    def errors(findings: list[Finding]) -> Counter[tuple[str, str, str]]:
+        return Counter((f.rule, f.subject, f.path) for f in findings if f.severity == "error")
+
+    added = errors(graded) - errors(earlier)
+    notes = (
+        "only a warning: the base had this too, and this change only takes access away",
+        "`toolcrib build` refuses the registry until this is mended, so the change is not published before then",
+    )
+    return [
+        replace(f, severity="warning", notes=(*f.notes, *notes))
+        if f.severity == "error" and (f.rule, f.subject, f.path) not in added
+        else f
+        for f in graded
+    ]
+
+
+def _with_revocation_reasons(graded: list[Finding], head: Loaded) -> list[Finding]:
+    """Label each revoked grant with the reason that `revoke --reason` left in its file."""
+    reduced = {finding.path for finding in graded if finding.rule == "access-reduced"}
+    paths = sorted(entry.path for entry in head.snapshot.access.values() if entry.path in reduced)
+    reasons = dict(zip(paths, map(revocation_reasons, head.tree.read_all(paths)), strict=True))
+    return [
+        replace(f, label=shorten(reasons[f.path].get(f.teams[0], ""), 200))
+        if f.rule == "access-reduced" and f.path in reasons
+        else f
+        for f in graded
+    ]
 
 
 def _identity(finding: Finding) -> tuple[object, ...]:

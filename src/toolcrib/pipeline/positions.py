@@ -28,7 +28,8 @@ def add_positions(findings: Iterable[Finding], tree: Tree, base: Tree | None = N
     placed = []
     for path, content in zip(readable, tree.read_all(readable), strict=True):
         needs_positions = any(finding.pointer and not finding.line for finding in by_path[path])
-        document = locate_yaml(content) if needs_positions else YamlDocument(content)
+        # Whether U+2028 ends a line is known only from parsing.
+        document = locate_yaml(content) if needs_positions or not content.isascii() else YamlDocument(content)
         placed += [_in_document(finding, document, tree.shown(path)) for finding in by_path.pop(path)]
     for path, rest in by_path.items():
         home = base if base and path not in tree.items and path in base.items else tree

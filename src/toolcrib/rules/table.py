@@ -46,7 +46,7 @@ _INTEGRITY = _rules(
      "different things. Keep one."),
     ("limit-exceeded", "A file exceeds a size limit.",
      "A file may be 4 MiB, hold 250,000 values, nest 100 levels deep and expand 1,000,000 characters "
-     "through aliases. It may have 1,000 findings, and a version 200 examples. The limits keep a pull request "
+     "through aliases. It may have 1,000 faults, and a version 200 examples. The limits keep a pull request "
      "from stalling its own check."),
     ("newer-format", "The registry is in a format that this release does not know.",
      "Nothing else is reported, since the other files may follow other rules. Upgrade toolcrib."),
@@ -152,8 +152,11 @@ _NOTICES = _rules(
     ("tool-renamed", "A tool's MCP name changed.",
      "Calls under the old name fail. A binding can keep the old name with `rename`."),
     ("version-yanked", "A version was yanked.", "Teams that had it get the next version that fits, or none."),
-    ("version-rolled-back", "A tool's `current_version` was lowered.",
+    ("version-rolled-back", "A tool's `current_version` went back to a lower published version.",
      "Teams that followed it lose whatever the later version added."),
+    ("version-repaired", "A version that was broken at the base was edited.",
+     "The repair must be able to merge, and there is nothing to compare it with. A reviewer has to make sure "
+     "that it restores what was published."),
     ("access-reduced", "A grant was revoked or lowered.",
      "Whoever loads a binding's records must disable the rows that are now absent."),
     ("server-withdrawn", "A server was decommissioned, or went back to staging.",

@@ -19,5 +19,6 @@ passes:
           "output_schema": null, "published_at": "2026-02-01T01:00:00+01:00", "notes": "Reformatted."}
   - base: [[replace, $T/versions/1.0.0.yaml, "type: integer", "type: int"]] # a broken base may be repaired
     change: [[replace, $T/versions/1.0.0.yaml, "type: int\n", "type: integer\n"]]
+    also: [version-repaired]
   - base: [[version, 2.0.0, 100], [append, $T/versions/2.0.0.yaml, "backward_compatible: true\n"]]
     change: [[version, 2.0.0, 100]]

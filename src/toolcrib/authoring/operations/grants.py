@@ -68,8 +68,14 @@ def grant_from(
     _write(draft, _only_gains(draft, dict.fromkeys(tool_ids, copies)))
 
 
-def revoke(draft: Draft, teams: Sequence[str] | None, tool_ids: Sequence[str]) -> None:
-    """Revoke the tools from `teams` (None: all), even from a team whose file is gone."""
+def revoke(
+    draft: Draft, teams: Sequence[str] | None, tool_ids: Sequence[str], reason: str | None = None
+) -> list[tuple[str, Grant]]:
+    """Revoke the tools from `teams` (None: all), even from a team whose file is gone.
+
+    Return the removed rows that were valid, each with its tool_id.
+    """
+    removed: list[tuple[str, Grant]] = []
     draft.is_emergency = True
     snapshot = draft.snapshot
     granted = {row.team_id for access in snapshot.access.values() for row in access.data.grants}
@@ -79,9 +85,22 @@ def revoke(draft: Draft, teams: Sequence[str] | None, tool_ids: Sequence[str]) -
         access = snapshot.access.get(tool_id)
         if access and (teams is None or not access.is_valid() or not _rows(draft, tool_id).keys().isdisjoint(teams)):
             with draft.skip_if_uneditable(access):
-                if gone := remove_rows(draft, tool_id, teams):
-                    draft.did("revoked", tool_id, f"Revoked {tool_id} from {listed(gone)}", teams=gone)
+                if gone := remove_rows(draft, tool_id, teams, reason):
+                    draft.did("revoked", tool_id, f"Revoked {tool_id} from {listed(gone)}", teams=gone, reason=reason)
+                    rows = _valid_rows(draft, tool_id)
+                    removed += [(tool_id, rows[team]) for team in gone if team in rows]
+                    if invalid := [team for team in gone if team not in rows]:
+                        message = f"The grant of {listed(invalid)} on {tool_id} had errors, so only git can restore it"
+                        draft.did("not-undoable", tool_id, message, teams=invalid)
     _note_owners(draft, [(tool_id, team) for tool_id in tool_ids for team in teams or ()])
+    return removed
+
+
+def _valid_rows(draft: Draft, tool_id: str) -> dict[str, Grant]:
+    access = draft.snapshot.access[tool_id]
+    faulty = {fault[1] for fault in access.faults if fault[:1] == ("grants",) and len(fault) > 1}
+    rows = reversed(list(enumerate(access.data.grants)))
+    return {row.team_id: row for index, row in rows if index not in faulty and row.team_id in draft.snapshot.teams}
 
 
 def _only_gains(draft: Draft, wanted: RowChanges) -> RowChanges:

@@ -13,7 +13,9 @@ from ruamel.yaml.error import YAMLError
 from toolcrib.authoring.yaml.comments import split_lines, with_comments
 from toolcrib.authoring.yaml.writer import Event, Indentation, emit, events_for, to_yaml
 from toolcrib.basics.json_values import Json, canonical, same
+from toolcrib.basics.text import inline_json
 from toolcrib.source.yaml.reader import read_yaml
+from toolcrib.source.yaml.syntax import separator_masks, unmasking
 
 _BEFORE_CONTENT = re.compile(r"(?:\s|#.*|[&!]\S*)*")
 
@@ -32,8 +34,12 @@ def edited(content: bytes, wanted: Mapping[str, Json]) -> bytes | None:
     newline = next((newline for newline in ("\r\n", "\n", "\r") if newline in original), "\n")
     text = re.sub(r"\r\n?", "\n", original)
     missing_newline = "" if text.endswith("\n") or not text else "\n"
+    document = read_yaml(content)
+    # Like libyaml, ruamel.yaml ends a line at U+2028. Where the reader took it as text, another character stands in.
+    masks = separator_masks(text + inline_json(wanted)) if document.has_separators_as_text else {}
+    old, new = (json.loads(inline_json(v).translate(masks)) if masks else v for v in (document.value, wanted))
     try:
-        result = _edit(text + missing_newline, read_yaml(content).value, wanted)
+        result = _edit((text + missing_newline).translate(masks), old, new).translate(unmasking(masks))
     except (YAMLError, ValueError):
         return None
     candidates = (r.replace("\n", newline).encode(encoding) for r in (result.removesuffix(missing_newline), result))

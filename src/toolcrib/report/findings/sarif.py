@@ -10,13 +10,18 @@ from toolcrib.rules.table import RULES, Rule
 
 
 def sarif_data(findings: Sequence[Finding]) -> JsonObject:
+    # GitHub ignores a result's `suppressions` and opens an alert for it, so waived findings are no results.
+    waived = [finding for finding in findings if finding.severity == "waived"]
+    open_findings = [finding for finding in findings if finding.severity != "waived"]
     rule_ids = sorted({finding.rule for finding in findings})
     driver = {"name": "toolcrib", "version": version("toolcrib"), "rules": [_rule(RULES[name]) for name in rule_ids]}
-    run = {
+    run: JsonObject = {
         "tool": {"driver": driver},
         "columnKind": "unicodeCodePoints",
-        "results": [_result(finding, rule_ids.index(finding.rule)) for finding in findings],
+        "results": [_result(finding, rule_ids.index(finding.rule)) for finding in open_findings],
     }
+    if waived:
+        run["properties"] = {"waived": [_result(finding, rule_ids.index(finding.rule)) for finding in waived]}
     return {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
 
 

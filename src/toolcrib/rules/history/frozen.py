@@ -36,6 +36,9 @@ def _changed(base: Snapshot, before: Entry[VersionFile], now: Entry[VersionFile]
     tool_id, number = layout.split_version_id(now.place.id)
     if "backward_compatible" in edited and _falsely_claimed_compatibility(base, before, strict):
         edited.remove("backward_compatible")
+    unread = [key for key in new if key not in _EDITABLE and not before.is_valid(key) and now.is_valid(key)]
+    if unread:
+        yield _repaired(now, "its file" if () in before.faults else f"its {listed(unread)}")
     if edited:
         hint = f"undo the edit, and publish it as a new version: `toolcrib release {tool_id} --input-schema FILE`"
         yield now.finding(
@@ -45,6 +48,12 @@ def _changed(base: Snapshot, before: Entry[VersionFile], now: Entry[VersionFile]
             hint if edited[0].endswith("_schema") else "undo the edit: only `notes` and `examples` stay editable",
             on_key=True,
         )
+
+
+def _repaired(version: Entry[VersionFile], part: str) -> Finding:
+    message = f"{version.place.id} is edited unchecked: {part} had errors at the base"
+    hint = "make sure, from the file's history, that it only repairs the version"
+    return version.finding("version-repaired", (), message, hint)
 
 
 def _falsely_claimed_compatibility(base: Snapshot, version: Entry[VersionFile], strict: bool) -> bool:

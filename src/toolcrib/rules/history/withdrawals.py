@@ -6,6 +6,7 @@ from dataclasses import replace
 from toolcrib.basics import semver
 from toolcrib.basics.text import counted, listed, shorten
 from toolcrib.changes.delta import Delta
+from toolcrib.changes.moves import is_rollback
 from toolcrib.model.bindings import bindings_serving, bound_tool
 from toolcrib.model.file_models import BindingFile, ServerFile
 from toolcrib.model.findings import Finding
@@ -73,7 +74,7 @@ def _versions(delta: Delta, before: ToolAccess, now: ToolAccess) -> Iterator[Fin
             subject=subject,
         )
         yield _with_affected(finding, delta, [before], [team for team in had if had[team] == number])
-    if semver.precedence(now.current_version) < semver.precedence(before.current_version):
+    if is_rollback(before, now):
         message = f"{now.tool_id} is rolled back from {before.current_version} to {now.current_version}"
         moved = [team for team in had if had[team] != now.version_for(delta.team_now(team))]
         finding = tool.finding("version-rolled-back", ("current_version",), message, _NOTIFY_HINT)

@@ -1,28 +1,42 @@
-"""The `git` program, read-only."""
+"""The `git` program. Nothing here changes a ref, the index or the work tree."""
 
 import os
 import subprocess
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
+from toolcrib.basics.text import counted
 from toolcrib.model.errors import ToolcribError
 from toolcrib.source.location import Location
 
 _BLOBS_AT_ONCE = 2000
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Git:
     root: Path
+    index: Path | None = None  # a temporary index to use in place of the repository's
 
-    def run(self, *arguments: str, stdin: bytes = b"", may_fail: bool = False) -> bytes:
+    def with_index(self, index: Path) -> "Git":
+        return Git(self.root, index)
+
+    @cached_property
+    def settings(self) -> Mapping[str, str]:
+        """The part of git's configuration that affects reading blobs: filters, and the remotes of a partial clone."""
+        wanted = r"^(filter\..*|remote\..*\.promisor|extensions\.partialclone)$"
+        rows = os.fsdecode(self.run("config", "-z", "--get-regexp", wanted, may_fail=True)).split("\0")[:-1]
+        return {key: value for key, _, value in (row.partition("\n") for row in rows)}
+
+    def run(self, *arguments: str, stdin: bytes = b"", may_fail: bool = False, options: Sequence[str] = ()) -> bytes:
         """What git prints. With `may_fail`, its exit code 1 (nothing found) gives no output."""
         # A hook in a linked worktree inherits GIT_DIR, under which git takes any folder for the root.
         # GIT_INDEX_FILE stays: `git commit -a` stages into a temporary index.
         environment = {k: v for k, v in os.environ.items() if k not in ("GIT_DIR", "GIT_WORK_TREE")}
         environment |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0"}
-        command = ["git", "--literal-pathspecs", *arguments]
+        environment |= {"GIT_INDEX_FILE": os.fspath(self.index)} if self.index else {}
+        command = ["git", "--literal-pathspecs", *options, *arguments]
         try:
             done = subprocess.run(command, cwd=self.root, env=environment, input=stdin, capture_output=True)
         except FileNotFoundError:
@@ -35,9 +49,9 @@ class Git:
     def lines(self, *arguments: str, may_fail: bool = False) -> list[str]:
         return os.fsdecode(self.run(*arguments, may_fail=may_fail)).splitlines()
 
-    def records(self, *arguments: str) -> list[str]:
+    def records(self, *arguments: str, stdin: bytes = b"") -> list[str]:
         """The NUL-separated output of a command run with -z."""
-        return os.fsdecode(self.run(*arguments)).split("\0")[:-1]
+        return os.fsdecode(self.run(*arguments, stdin=stdin)).split("\0")[:-1]
 
     def commit(self, *names: str) -> str | None:
         """The commit of the first name that has one. Names go in as data, so none can pass for an option."""
@@ -53,6 +67,26 @@ class Git:
         """Read the parents from the commit object, since a shallow clone hides them from other commands."""
         header = os.fsdecode(self.run("cat-file", "commit", commit)).partition("\n\n")[0]
         return [line.split()[1] for line in header.splitlines() if line.startswith("parent ")]
+
+    @property
+    def promisor(self) -> str | None:
+        """The remote that has what a partial clone lacks. None in a whole clone."""
+        named = (key[7:-9] for key, value in self.settings.items() if key.startswith("remote.") and value != "false")
+        return self.settings.get("extensions.partialclone") or next(named, None)
+
+    def fetch_missing(self, blob_ids: Iterable[str]) -> None:
+        """Fetch the blobs that a partial clone lacks in one request. Left to itself, git makes one for each."""
+        if not self.promisor or not (wanted := set(blob_ids)):
+            return
+        listing = ("rev-list", "--objects", "--no-object-names", "--ignore-missing", "--missing=allow-any", "--stdin")
+        if missing := wanted - set(self.run(*listing, stdin="\n".join(wanted).encode()).decode().split()):
+            quietly = ("--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--recurse-submodules=no")
+            request = ("fetch", *quietly, "--filter=blob:none", "--stdin", "--", self.promisor)
+            try:
+                self.run(*request, stdin="\n".join(missing).encode(), options=("-c", "fetch.negotiationAlgorithm=noop"))
+            except ToolcribError as error:
+                message = f"this partial clone lacks {counted(len(missing), 'file')}, and {error.message}"
+                raise ToolcribError(message, f"run this once where {self.promisor} can be reached") from None
 
     def blobs(self, blob_ids: Sequence[str]) -> Iterator[bytes]:
         for first in range(0, len(blob_ids), _BLOBS_AT_ONCE):

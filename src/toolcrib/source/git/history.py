@@ -1,5 +1,6 @@
-"""The commit that a query about the past is answered from."""
+"""The past: the commit that a query is answered from, and what files used to hold."""
 
+from collections.abc import Collection, Iterator
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -7,6 +8,8 @@ from toolcrib.basics.dates import rfc3339
 from toolcrib.model.errors import ToolcribError
 from toolcrib.source.git.base import missing_commit
 from toolcrib.source.git.command import Git
+
+_MAX_PATHSPECS = 100
 
 
 class Revision(NamedTuple):
@@ -39,3 +42,17 @@ def find_revision(git: Git, ref: str | None, moment: datetime | None) -> Revisio
         message = f"this clone is too shallow to reach {rfc3339(moment)}: it starts with {line[-1]}"
         raise ToolcribError(message, "run `git fetch --unshallow`")
     raise ToolcribError(f"{name} has no commit as old as {rfc3339(moment)}", f"its history starts with {line[-1]}")
+
+
+def earlier_contents(git: Git, prefix: str, paths: Collection[str]) -> Iterator[tuple[str, bytes]]:
+    """Each path with each content that it has had along HEAD's first parents, newest first. All are under `prefix`."""
+    if git.commit("HEAD") is None:
+        return iter(())
+    # git tests every changed file against every pathspec, so for many paths the folder is quicker.
+    scope = list(paths) if len(paths) <= _MAX_PATHSPECS else [prefix or "."]
+    layout = ("--format=", "--raw", "--no-abbrev", "--no-renames", "--no-show-signature", "--root", "-m", "-z")
+    fields = git.records("log", "--first-parent", *layout, "HEAD", "--", *scope)
+    changes = ((path, details.split()) for details, path in zip(fields[::2], fields[1::2], strict=True))
+    blobs = [(path, blob_id) for path, (_, mode, _, blob_id, _) in changes if path in paths and mode.startswith("100")]
+    git.fetch_missing(blob_id for _, blob_id in blobs)
+    return zip((path for path, _ in blobs), git.blobs([blob_id for _, blob_id in blobs]), strict=True)

@@ -2,17 +2,28 @@
 
 import posixpath
 from collections.abc import Iterator, Sequence
+from pathlib import PurePosixPath
 
 from toolcrib.model.errors import ToolcribError
+from toolcrib.model.layout import place_of
 from toolcrib.source.git.command import Git
+from toolcrib.source.git.filters import read_filtered, unrestorable
+from toolcrib.source.loading.entries import read_entry
 from toolcrib.source.location import SETTINGS_NAMES, has_settings
 from toolcrib.source.trees import Item, Tree, is_visible
 
+_ATTRIBUTES = ".gitattributes"
+_SUBMODULE = "160000"
+
 
 def commit_tree(git: Git, commit: str, prefix: str) -> Tree:
-    rows = git.records("ls-tree", "-r", "-z", "--long", commit, "--", f"{prefix}/" if prefix else ".")
+    scope = _scope(prefix)
+    if git.promisor:
+        # Sizes need the blobs.
+        listed = (row.split(maxsplit=3) for row in git.records("ls-tree", "-r", "-z", commit, "--", *scope))
+        git.fetch_missing(blob_id for _, kind, blob_id, *_ in listed if kind == "blob")
     items = {}
-    for row in rows:
+    for row in git.records("ls-tree", "-r", "-z", "--long", commit, "--", *scope):
         details, _, path = row.partition("\t")
         mode, _, blob_id, size = details.split()
         items[path] = item_of(mode, size, blob_id)
@@ -21,14 +32,15 @@ def commit_tree(git: Git, commit: str, prefix: str) -> Tree:
 
 def index_tree(git: Git, prefix: str) -> Tree:
     """What the next commit would hold."""
-    scope = f"{prefix}/" if prefix else "."
+    scope, *attribute_files = _scope(prefix)
     staged = []
-    for row in git.records("ls-files", "--stage", "-z", "--", scope):
+    for row in git.records("ls-files", "--stage", "-z", "--", scope, *attribute_files):
         details, _, path = row.partition("\t")
         mode, blob_id, stage = details.split()
         if stage != "0":
             raise ToolcribError(f"{path} has a merge conflict", f"resolve it, then `git add {path}`")
         staged.append((path, mode, blob_id))
+    git.fetch_missing(blob_id for _, mode, blob_id in staged if mode != _SUBMODULE)
     asked = "".join(f"{blob_id}\n" for _, _, blob_id in staged).encode()
     sizes = git.run("cat-file", "--batch-check=%(objectsize)", "--buffer", stdin=asked).decode().splitlines()
     items = {path: item_of(mode, size, blob) for (path, mode, blob), size in zip(staged, sizes, strict=True)}
@@ -36,7 +48,7 @@ def index_tree(git: Git, prefix: str) -> Tree:
         # `git add -N` leaves an empty entry that the commit will not hold.
         for path in git.records("diff-files", "--name-only", "--diff-filter=A", "-z", "--", scope):
             del items[path]
-    if not items:
+    if items.keys() <= set(attribute_files):
         raise ToolcribError(f"nothing of {prefix or 'the registry'} is staged", f"run `git add {scope}`")
     return _tree(git, prefix, items)
 
@@ -54,6 +66,12 @@ def registry_at(git: Git, commit: str, now: Tree) -> Tree | None:
     return max(related, key=lambda tree: len(tree.items.keys() & now.items.keys()), default=None)
 
 
+def _scope(prefix: str) -> list[str]:
+    """The paths to list: the registry's folder, and then the files above it that give its files attributes."""
+    above = [(folder / _ATTRIBUTES).as_posix() for folder in PurePosixPath(prefix).parents]
+    return [f"{prefix}/" if prefix else ".", *above]
+
+
 def _looks_like_registry(tree: Tree) -> bool:
     return any(path in SETTINGS_NAMES or path.startswith("servers/") for path in tree.items)
 
@@ -65,10 +83,29 @@ def item_of(mode: str, size: str, blob_id: str) -> Item:
 
 
 def _tree(git: Git, prefix: str, by_full_path: dict[str, Item]) -> Tree:
-    skipped = len(prefix) + 1 if prefix else 0
-    items = {path[skipped:]: item for path, item in by_full_path.items() if is_visible(path[skipped:])}
+    folder = f"{prefix}/" if prefix else ""
+    inside = {path[len(folder) :]: item for path, item in by_full_path.items() if path.startswith(folder)}
+    items = {path: item for path, item in inside.items() if is_visible(path)}
+    attribute_files = {
+        path: item.blob_id
+        for path, item in by_full_path.items()
+        if item.blob_id and path.rpartition("/")[2] == _ATTRIBUTES
+    }
 
     def read_all(paths: Sequence[str]) -> Iterator[bytes]:
-        return git.blobs([items[path].blob_id or "" for path in paths])
+        blobs = {folder + path: items[path].blob_id or "" for path in paths}
+        restored, unrestored = read_filtered(git, blobs, attribute_files)
+        stored = git.blobs([blobs[folder + path] for path in paths if folder + path not in restored])
+        for path in paths:
+            content = restored[folder + path] if folder + path in restored else next(stored)
+            # A filter with no way back may only tidy a file. If it did more, the file would pass for a broken one.
+            if folder + path in unrestored and not _loads(path, content):
+                raise unrestorable(folder + path, unrestored[folder + path])
+            yield content
 
     return Tree(prefix, items, read_all)
+
+
+def _loads(path: str, content: bytes) -> bool:
+    place = place_of(path)
+    return place is None or read_entry(place, path, content)[0].is_valid()

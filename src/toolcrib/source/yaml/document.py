@@ -37,6 +37,7 @@ class YamlDocument:
     faults: list[YamlFault] = field(default_factory=list)
     keys: dict[Pointer, Spot] = field(default_factory=dict)
     values: dict[Pointer, Spot] = field(default_factory=dict)
+    has_separators_as_text: bool = False  # U+0085, U+2028 and U+2029 were read as text, and end no line
 
     @property
     def readable(self) -> bool:
@@ -48,7 +49,7 @@ class YamlDocument:
 
     @cached_property
     def lines(self) -> list[str]:
-        return re.split(_LINE_BREAK, self.text)
+        return re.split("\r\n|[\n\r]" if self.has_separators_as_text else _LINE_BREAK, self.text)
 
     def spot(self, pointer: Pointer, on_key: bool = False) -> Spot:
         """Where `pointer` is or, failing that, the nearest thing that holds it. A collection is at its key."""

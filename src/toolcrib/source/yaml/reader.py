@@ -1,7 +1,9 @@
 """YAML to JSON values, from libyaml's events: no recursion, stated limits, and positions when asked for."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import yaml
@@ -12,7 +14,14 @@ from toolcrib.basics.text import shorten
 from toolcrib.source.limits import MAX_ALIASED_CHARACTERS, MAX_DEPTH, MAX_FINDINGS, MAX_VALUES, measure
 from toolcrib.source.yaml.document import Spot, YamlDocument, YamlFault
 from toolcrib.source.yaml.scalars import plain_value
-from toolcrib.source.yaml.syntax import no_break_space, syntax_fault, too_deep, with_whole_escapes
+from toolcrib.source.yaml.syntax import (
+    no_break_space,
+    separator_masks,
+    syntax_fault,
+    too_deep,
+    unmasking,
+    with_whole_escapes,
+)
 
 _CORE = "tag:yaml.org,2002:"
 _TEXT_TAGS = ("!", f"{_CORE}str")
@@ -41,20 +50,41 @@ def locate_yaml(content: bytes) -> YamlDocument:
 
 
 def _read(content: bytes, located: bool) -> YamlDocument:
+    document = _parse(content, located)
+    # libyaml ends a line at U+2028 and its kin, as YAML 1.1 does, and many writers rely on that. In 1.2 they are text.
+    if not document.readable and "\ufffd" not in document.text and (masks := separator_masks(document.text)):
+        as_text = _parse(document.text.translate(masks).encode(), located, unmasking(masks))
+        if as_text.readable:
+            return replace(as_text, content=content, has_separators_as_text=True)
+    return document
+
+
+def _parse(content: bytes, located: bool, unmask: Mapping[int, int] | None = None) -> YamlDocument:
+    def events(source: bytes | str) -> Callable[[], Any]:
+        next_event: Callable[[], Any] = CParser(source).get_event
+        return partial(_unmasked, next_event, unmask) if unmask else next_event
+
     document = YamlDocument(content)
     try:
         try:
-            _build(document, CParser(content).get_event, located)
+            _build(document, events(content), located)
         except yaml.MarkedYAMLError as error:
             if "invalid Unicode character escape" not in str(error.problem):
                 raise
             document = YamlDocument(content)
-            _build(document, CParser(with_whole_escapes(document.text)).get_event, located)
+            _build(document, events(with_whole_escapes(document.text)), located)
     except _UnreadableError as error:
         document.faults = [error.fault]
     except yaml.YAMLError as error:
         document.faults = [syntax_fault(content, error)]
     return document
+
+
+def _unmasked(next_event: Callable[[], Any], unmask: Mapping[int, int]) -> Any:
+    event = next_event()
+    if type(event) is yaml.ScalarEvent:
+        event.value = event.value.translate(unmask)
+    return event
 
 
 def _build(document: YamlDocument, next_event: Callable[[], Any], located: bool) -> None:

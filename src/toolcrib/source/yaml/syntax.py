@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import yaml
@@ -83,3 +83,16 @@ def with_whole_escapes(text: str) -> str:
             pieces += [text[done:start], re.sub(_SURROGATE_PAIR, join, text[start:end])]
             done = end
     return "".join(pieces) + text[done:]
+
+
+def separator_masks(text: str) -> dict[int, int]:
+    """For each of U+0085, U+2028 and U+2029 in `text`, a private-use character that can stand in for it."""
+    separators = [ord(character) for character in "\x85\u2028\u2029" if character in text]
+    taken = set(map(ord, text)) if separators else set()
+    # An escape in double quotes must not be taken for a mask either.
+    taken |= {int(code, 16) for code in re.findall(r"\\(?:u|U0000)([eEfF][0-9a-fA-F]{3})", text)}
+    return dict(zip(separators, (code for code in range(0xE000, 0xF900) if code not in taken), strict=False))
+
+
+def unmasking(masks: Mapping[int, int]) -> dict[int, int]:
+    return {mask: separator for separator, mask in masks.items()}

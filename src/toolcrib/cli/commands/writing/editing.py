@@ -77,7 +77,8 @@ def finish(draft: Draft, output_format: str, dry_run: bool) -> int:
     deleted = [path for path, content in shown.items() if content is None]
     if output_format == "json":
         done = [{"action": a.kind, "subject": a.subject, "message": a.message} | a.details for a in draft.actions]
-        write_json({"dry_run": dry_run, "written": written, "deleted": deleted, "done": done} | findings_data(findings))
+        data = {"dry_run": dry_run, "written": written, "deleted": deleted, "done": done}
+        write_json(data | ({"undo": draft.undo} if draft.undo else {}) | findings_data(findings))
     else:
         write(render_findings(findings))
         for action in draft.actions:
@@ -86,6 +87,7 @@ def finish(draft: Draft, output_format: str, dry_run: bool) -> int:
                 stdout(f"  for example: {shorten(inline_json(action.details['example']), 200)}")
         _print_files(written, deleted, dry_run)
         if draft.files and not dry_run:
+            stdout(*(f"To undo: {command}" for command in draft.undo))
             stdout(*(f"Next: {step}" for step in draft.next_steps or ["run `toolcrib check`, and commit"]))
         if errors := errors_in(findings):
             stdout(

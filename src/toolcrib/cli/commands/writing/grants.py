@@ -2,6 +2,7 @@
 
 import click
 
+from toolcrib.authoring import regranting
 from toolcrib.authoring.draft import Draft
 from toolcrib.authoring.ids import matching_tools
 from toolcrib.authoring.operations import grants
@@ -84,18 +85,24 @@ def grant(
         grants.grant(draft, teams, chosen, terms)
     else:
         raise click.UsageError("say what the teams may do with --level discover, invoke or admin")
+    if not unpin:
+        regranting.note_lost_pins(draft)
 
 
 @click.command()
 @_teams
 @_tools
 @click.option("--all", "everything", is_flag=True, help="Every grant that the teams have.")
+@click.option("--reason", metavar="TEXT", help="Why. It is kept as a comment in access.yaml, and `check` shows it.")
 @_read_only
 @edits
-def revoke(draft: Draft, teams: list[str], tools: tuple[str, ...], everything: bool, read_only: bool) -> None:
+def revoke(
+    draft: Draft, teams: list[str], tools: tuple[str, ...], everything: bool, reason: str | None, read_only: bool
+) -> None:
     """Take grants away, at once.
 
     A TOOL_ID may be a glob, and '*' as TEAM is every team. Errors elsewhere in the registry never block it.
+    It prints the commands that undo it.
 
     \b
       toolcrib revoke support warehouse/query
@@ -106,4 +113,7 @@ def revoke(draft: Draft, teams: list[str], tools: tuple[str, ...], everything: b
     if everything == bool(tools):
         raise click.UsageError("either name the tools or give --all")
     patterns = tools or (["*"] if draft.snapshot.tools else [])
-    grants.revoke(draft, None if teams == _EVERY_TEAM else teams, matching_tools(draft, patterns, read_only))
+    chosen = matching_tools(draft, patterns, read_only)
+    removed = grants.revoke(draft, None if teams == _EVERY_TEAM else teams, chosen, reason)
+    registry = click.get_current_context().params["registry"]
+    draft.undo = regranting.grant_commands(removed, ["--registry", str(registry)] if registry else [])
