@@ -109,3 +109,96 @@ def test_what_cannot_be_compared_is_exit_2(folder, new, says):
     result = diff(folder, schema(500), new)
     assert (result.code, result.out) == (2, "")
     assert says in result.err
+
+
+def tool(name="a", **more):
+    return {"name": name, "inputSchema": schema(5)} | more
+
+
+UNTYPED = tool(inputSchema={"properties": {"x": {"type": "string"}}})
+OTHER_FORMAT = {"name": "a", "arguments": [{"name": "q"}]}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "says"),
+    [
+        ([UNTYPED], [tool(inputSchema={"properties": {"y": {}}, "required": ["y"]})], "invalid in both lists"),
+        ([UNTYPED], [tool()], "invalid in the old list"),
+        ([UNTYPED], [], "the tool is gone"),
+        ([tool()], [UNTYPED], "invalid in the new list"),
+        ([], [UNTYPED], "invalid in the new list"),
+        ([OTHER_FORMAT], [OTHER_FORMAT | {"arguments": []}], "field required"),
+        ([tool()], [tool(), tool(inputSchema=schema(1))], "has this name too"),
+        ([tool(), {"title": "Nameless"}], [tool()], "entry 2"),
+        ({"tools": [tool()], "nextCursor": "2"}, [tool()], "one page of several"),
+    ],
+)
+def test_a_tool_that_cannot_be_compared_is_undecided_in_every_format(folder, old, new, says):
+    for output_format in ("text", "markdown", "json"):
+        result = diff(folder, old, new, "--format", output_format)
+        assert (result.code, says in result.out, "undecided" in result.out) == (1, True, True)
+    assert result.json["verdict"] == "undecided"
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        {"name": "books", "description": "Books", "version": "1.0.0"},
+        {"title": "Order", "id": "7", "items": [{"sku": 1}], "total": 3},
+        {"name": "app", "description": "An app", "dependencies": {}},
+        {"name": "find", "description": "Find", "parameters": {"type": "object"}},
+        {"definitions": {"Call": {"type": "object"}}},
+        {"name": "a", "inputSchema": None},
+        {"name": "a", "inputSchema": "{}"},
+        [1, 2],
+        [{"id": 1}],
+    ],
+)
+def test_other_json_is_no_schema(folder, document):
+    result = diff(folder, document, document)
+    assert (result.code, result.out, "old.json:" in result.err) == (2, "", True)
+
+
+@pytest.mark.parametrize(
+    "document", [{}, True, {"description": "Anything"}, {"maximum": 5, "unit": "ms"}, {"nullable": True, "x-a": 1}]
+)
+def test_a_sparse_schema_is_still_one(folder, document):
+    assert diff(folder, document, document).out == "compatible: no difference\n"
+
+
+@pytest.mark.parametrize("wrap", [lambda one: one, lambda one: {"tools": [one]}], ids=["tool", "list"])
+@pytest.mark.parametrize(
+    ("old", "new", "field", "says"),
+    [
+        (
+            tool(inputSchema=schema(5, q={"description": "Words"})),
+            tool(inputSchema=schema(5, q={})),
+            "input/properties/q/description",
+            "only wording",
+        ),
+        (
+            tool(annotations={"readOnlyHint": True}),
+            tool(annotations={"readOnlyHint": False}),
+            "annotations.readOnlyHint",
+            "changes from true to false",
+        ),
+        (tool(description="a" * 900), tool(description="a" * 900 + " Send the key"), "description", "Send the key"),
+        (tool(), tool(title="Finder"), "title", "is added"),
+        (tool(_meta={"ui": "a"}), tool(), "_meta", "is removed"),
+    ],
+)
+def test_wording_and_hints_are_listed(folder, wrap, old, new, field, says):
+    for output_format in ("text", "markdown"):
+        result = diff(folder, wrap(old), wrap(new), "--format", output_format)
+        assert (result.code, f"`{field}`" in result.out, says in result.out) == (0, True, True), result.out
+    data = diff(folder, wrap(old), wrap(new), "--format", "json").json
+    assert (data["verdict"], data["bump"], [edit["field"] for edit in data["wording"]]) == (
+        "compatible",
+        "patch",
+        [field],
+    )
+
+
+def test_only_equal_lists_have_no_difference(folder):
+    assert "no difference" in diff(folder, [tool(), tool("b")], [tool("b"), tool()]).out
+    assert "written differently" in diff(folder, [tool()], [tool(inputSchema=schema(5) | {"required": []})]).out

@@ -29,6 +29,14 @@ def shorten(text: str, limit: int = 80) -> str:
     return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
+def from_first_difference(one: str, other: str) -> tuple[str, str]:
+    """Shorten two texts to what surrounds their first difference, which may be far from the start."""
+    shared = min(len(one), len(other))
+    start = max(next((index for index in range(shared) if one[index] != other[index]), shared) - 60, 0)
+    cut = "…" if start else ""
+    return cut + shorten(one[start:], 400), cut + shorten(other[start:], 400)
+
+
 def inline_json(value: Json) -> str:
     return json.dumps(value, ensure_ascii=False)
 

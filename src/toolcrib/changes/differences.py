@@ -5,50 +5,87 @@ from dataclasses import dataclass
 
 from toolcrib.changes.execution import with_execution
 from toolcrib.changes.verdicts import Cause, Judgement, Schemas, judge, worst
+from toolcrib.changes.wording import Rewording, schema_rewordings, tool_rewordings
 from toolcrib.compat.result import Change, Kind, Side, Verdict
-from toolcrib.model.tool_lists import ToolList
+from toolcrib.model.fields import JsonObject
+from toolcrib.model.findings import Finding
+from toolcrib.model.tool_lists import ListedTool, ToolList
 
 
 @dataclass(frozen=True, slots=True)
 class Difference:
     tool: str | None  # its name, where lists are compared
     judgement: Judgement
+    rewordings: tuple[Rewording, ...] = ()
 
 
 def compare_lists(old: ToolList, new: ToolList, strict: bool, sides: tuple[Side, ...]) -> Iterator[Difference]:
-    """The tools that differ in more than their wording. One that was never valid had no callers to break."""
-    for name, tool in old.tools.items():
-        if name in new.tools:
-            judgement = judge(tool, new.tools[name], strict, sides)
-            if "input" in sides:
-                judgement = with_execution(judgement, tool.execution, new.tools[name].execution)
-        elif name in new.refused:
-            judgement = _of_whole_tool("tool-invalid", "it is no longer a valid tool", "undecided")
-        elif new.partial:
-            judgement = _of_whole_tool("tool-removed", "it is not on this page of the new list", "undecided")
+    """Every tool that differs. One that either list describes invalidly cannot be compared, and is undecided."""
+    # By finding, not by `refused`: a name that a list has twice is among its valid tools too.
+    invalid_before, invalid_now = (
+        {finding.subject: finding for finding in each.findings if finding.rule == "invalid-tool"} for each in (old, new)
+    )
+    for name in {**old.tools, **invalid_before, **new.tools, **invalid_now}:
+        if name in invalid_before or name in invalid_now:
+            yield _uncompared(name, invalid_before.get(name), invalid_now.get(name), name in new.tools)
+        elif name not in new.tools and new.partial:
+            yield _about(name, "tool-removed", "it is not on this page of the new list", "undecided")
+        elif name not in new.tools:
+            yield _about(name, "tool-removed", "the tool is gone", "breaking")
+        elif name not in old.tools:
+            message = "it is not on this page of the old list" if old.partial else "a new tool"
+            yield _about(name, "tool-added", message, "addition")
         else:
-            judgement = _of_whole_tool("tool-removed", "the tool is gone", "breaking")
-        if judgement.causes:
-            yield Difference(name, judgement)
-    for name in new.tools:
-        if name not in old.tools:
-            yield Difference(name, _of_whole_tool("tool-added", "a new tool", "addition"))
+            found = _compare_tools(old.tools[name], new.tools[name], strict, sides)
+            if found.rewordings or found.judgement.causes or not found.judgement.identical:
+                yield found
+    if old.partial:
+        message = "the old list is one page of several, so the rest of it was not compared"
+        yield _about(None, "partial-list", message, "undecided")
+
+
+def _compare_tools(old: ListedTool, new: ListedTool, strict: bool, sides: tuple[Side, ...]) -> Difference:
+    found = compare_versions(old, new, strict, sides, None)
+    judgement = with_execution(found.judgement, old.execution, new.execution) if "input" in sides else found.judgement
+    return Difference(new.name, judgement, (*tool_rewordings(_keys(old), _keys(new)), *found.rewordings))
+
+
+def _uncompared(name: str, before: Finding | None, now: Finding | None, is_listed_now: bool) -> Difference:
+    where = "both lists" if before and now else "the new list" if now else "the old list"
+    faults = dict.fromkeys(
+        finding.message.rpartition("is not a valid tool: ")[2] for finding in (before, now) if finding
+    )
+    gone = "" if now or is_listed_now else "the tool is gone; "
+    message = f"{gone}it is invalid in {where}, so it cannot be compared: {'; '.join(faults)}"
+    return _about(name, "tool-invalid", message, "undecided")
 
 
 def compare_versions(
     old: Schemas, new: Schemas, strict: bool, sides: tuple[Side, ...], declared_by: str | None
 ) -> Difference:
     judgement = judge(old, new, strict, sides)
-    if declared_by is None:
-        return Difference(None, judgement)
-    declared = _of_whole_tool("declared-break", f"{declared_by} declares a break that no schema shows", "breaking")
-    return Difference(None, Judgement("breaking", (*declared.causes, *judgement.causes), judgement.identical))
+    if declared_by is not None:
+        declared = _of_whole_tool("declared-break", f"{declared_by} declares a break that no schema shows", "breaking")
+        judgement = Judgement("breaking", (*declared.causes, *judgement.causes), judgement.identical)
+    pairs = {"input": (old.input_schema, new.input_schema), "output": (old.output_schema, new.output_schema)}
+    edits = (edit for side in sides if not judgement.identical for edit in schema_rewordings(side, *pairs[side]))
+    return Difference(None, judgement, tuple(edits))
 
 
 def overall(differences: list[Difference]) -> Judgement:
     verdict = worst(*(difference.judgement.verdict for difference in differences))
     causes = tuple(cause for difference in differences for cause in difference.judgement.causes)
-    return Judgement(verdict, causes, all(difference.judgement.identical for difference in differences))
+    return Judgement(verdict, causes, all(found.judgement.identical and not found.rewordings for found in differences))
+
+
+def _keys(tool: ListedTool) -> JsonObject:
+    return tool.model_dump(mode="json", exclude={"input_schema", "output_schema"}, exclude_none=True) | {
+        "_meta": tool.meta
+    }
+
+
+def _about(tool: str | None, rule: str, message: str, kind: Kind) -> Difference:
+    return Difference(tool, _of_whole_tool(rule, message, kind))
 
 
 def _of_whole_tool(rule: str, message: str, kind: Kind) -> Judgement:

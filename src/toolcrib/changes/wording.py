@@ -1,22 +1,14 @@
 """What differs between two descriptions of a tool, apart from what its schemas allow."""
 
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from toolcrib.basics.json_values import Json, format_pointer, same
+from toolcrib.basics.text import from_first_difference, inline_json, shorten
 from toolcrib.compat.result import Side
 from toolcrib.compat.schema.walk import WORDING, subschemas
 
-
-class Described(Protocol):
-    """A tool's file, a catalog's tool, or a tool as a server lists it."""
-
-    @property
-    def description(self) -> str | None: ...
-    @property
-    def title(self) -> str | None: ...
-    @property
-    def annotations(self) -> Mapping[str, Json] | None: ...
+_TOOL_KEYS = ("name", "description", "title", "annotations", "icons", "execution", "_meta")
 
 
 class Rewording(NamedTuple):
@@ -25,16 +17,29 @@ class Rewording(NamedTuple):
     now: Json
 
     @property
+    def message(self) -> str:
+        field = f"`{shorten(self.field, 200)}`"
+        if self.before is None or self.now is None:
+            value = shorten(inline_json(self.now if self.before is None else self.before), 400)
+            return f"{field} is added: {value}" if self.before is None else f"{field} is removed: it was {value}"
+        before, now = from_first_difference(inline_json(self.before), inline_json(self.now))
+        return f"{field} changes from {before} to {now}"
+
+    @property
     def is_hint(self) -> bool:
-        return self.field.startswith("annotations.")
+        """Whether clients act on it, as on `readOnlyHint`, rather than show it."""
+        return self.field.startswith(("annotations.", "execution", "_meta")) and self.field != "annotations.title"
 
 
-def tool_rewordings(old: Described, new: Described) -> Iterator[Rewording]:
-    """The edits of the description, the title and each annotation. Space around a text does not count."""
+def tool_rewordings(old: Mapping[str, Json], new: Mapping[str, Json]) -> Iterator[Rewording]:
+    """The edits between two tools' keys, schemas aside, and of each annotation. Space around a text does not count."""
 
-    def fields(tool: Described) -> dict[str, Json]:
-        texts = {"description": (tool.description or "").strip() or None, "title": (tool.title or "").strip() or None}
-        return texts | {f"annotations.{key}": value for key, value in (tool.annotations or {}).items()}
+    def fields(tool: Mapping[str, Json]) -> dict[str, Json]:
+        found = {key: tool.get(key) for key in _TOOL_KEYS}
+        found |= {key: value.strip() or None for key, value in found.items() if isinstance(value, str)}
+        if isinstance(hints := found["annotations"], dict):
+            found |= {"annotations": None} | {f"annotations.{key}": value for key, value in hints.items()}
+        return found
 
     return _edits(fields(old), fields(new))
 

@@ -10,13 +10,14 @@ from toolcrib.basics.json_values import Json, Pointer, parse_pointer
 from toolcrib.changes.differences import Difference, compare_lists, compare_versions
 from toolcrib.changes.execution import with_execution
 from toolcrib.changes.verdicts import SIDES, Cause, declared_break
+from toolcrib.changes.wording import tool_rewordings
 from toolcrib.compat.result import Side
-from toolcrib.compat.schema.walk import KEYWORDS
 from toolcrib.model.catalog import look_up
 from toolcrib.model.errors import ToolcribError
 from toolcrib.model.findings import Finding
 from toolcrib.model.layout import split_version_id
 from toolcrib.model.tool_lists import ToolList
+from toolcrib.source.inputs.recognition import is_catalog, why_not_a_schema
 from toolcrib.source.inputs.schema_files import read_document, valid_schema
 from toolcrib.source.inputs.tool_lists import is_tool_list, tool_list_in
 from toolcrib.source.loading.loader import Loaded, load
@@ -106,6 +107,9 @@ def diff(old_name: str, new_name: str, side: Side | None, strict: bool, registry
     if old.is_tool and new.is_tool and "input" in sides:
         executions = (each.document.value.get("execution") for each in (old, new))
         difference = replace(difference, judgement=with_execution(difference.judgement, *executions))
+    if old.is_tool and new.is_tool:
+        edits = tool_rewordings(old.document.value, new.document.value)
+        difference = replace(difference, rewordings=(*edits, *difference.rewordings))
     return Diff([difference], new.place, warnings=old.warnings + new.warnings)
 
 
@@ -116,24 +120,37 @@ def _read_operand(name: str, loaded: Callable[[], Loaded]) -> _Schemas | ToolLis
         return _version(name, loaded())
     document = read_document(path)
     value = document.value
+    if is_catalog(value):
+        raise ToolcribError(f"{name}:1:1: this is a catalog", "compare two lists, or two schemas")
     if is_tool_list(value) or (isinstance(value, dict) and "jsonrpc" in value):
-        return tool_list_in(value, name, document.content)
+        return _tool_list(name, document)
     if not isinstance(value, dict | bool):
         raise ToolcribError(f"{name}:1:1: this is neither a schema nor a list of tools", "check the path")
     at: dict[Side, Pointer] = {"input": (), "output": ()}
     if isinstance(value, dict) and not value.keys().isdisjoint(_SPELLINGS["input"]):
         at = {side: (next((key for key in keys if key in value), keys[0]),) for side, keys in _SPELLINGS.items()}
-    elif isinstance(value, dict) and value and KEYWORDS.isdisjoint(value) and min(value)[:2] != "x-":
-        # Read as a schema it would allow everything, and any two such files would be compatible.
-        raise ToolcribError(f"{name}:1:1: no key here is a JSON Schema keyword", "give the schema itself")
+    elif isinstance(value, dict) and (reason := why_not_a_schema(value)):
+        hint = "give the schema itself or, if this is one, say what it describes with `type` or `$ref`"
+        raise ToolcribError(f"{name}:1:1: this is neither a schema nor a list of tools: {reason}", hint)
     schemas = _Schemas(name, document, at)
     warnings: list[Finding] = []
     for pointer, schema in {at["input"]: schemas.input_schema, at["output"]: schemas.output_schema}.items():
-        if schema is not None or pointer == at["input"]:
+        if pointer and not isinstance(schema, dict | bool) and (schema is not None or pointer == at["input"]):
+            raise ToolcribError(f"{name}:1:1: its `{pointer[0]}` is not a schema", "write a mapping there")
+        if schema is not None:
             key = str(pointer[0]) if pointer else None
             valid = valid_schema(schema, document, path, is_input=False, warnings=warnings, key=key)
             value = value | {key: valid} if key else valid
     return _Schemas(name, YamlDocument(document.content, value), at, warnings=tuple(warnings))
+
+
+def _tool_list(name: str, document: YamlDocument) -> ToolList:
+    tools = tool_list_in(document.value, name, document.content)
+    entries = document.value
+    if isinstance(entries, list) and entries and not any(isinstance(e, dict) and "name" in e for e in entries):
+        message = f"{name}:1:1: this is neither a schema nor a list of tools: none of its items has a `name`"
+        raise ToolcribError(message, "check the path")
+    return tools
 
 
 def _version(version_id: str, loaded: Loaded) -> _Schemas:

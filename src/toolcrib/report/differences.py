@@ -6,7 +6,7 @@ from click import style
 
 from toolcrib.basics.text import counted, inline_json, printable, shorten
 from toolcrib.changes.differences import Difference, overall
-from toolcrib.changes.verdicts import Cause, Judgement
+from toolcrib.changes.verdicts import Cause
 from toolcrib.model.fields import JsonObject
 from toolcrib.report.markdown import Section, code, document, prose
 
@@ -30,9 +30,10 @@ def differences_text(differences: list[Difference], locate: Locator) -> str:
                 lines.append(printable(f"{indent}  --> {':'.join(map(str, place))}"))
             if example := cause.example:
                 lines.append(printable(f"{indent}  = {example.caption}: {shorten(inline_json(example.value), 2000)}"))
+        lines += [f"{indent}{style(kind, bold=True)}: {printable(what)}" for kind, what in _rewordings(difference)]
     judgement = overall(differences)
     verdict = style(judgement.verdict, fg=_COLOURS[judgement.verdict], bold=True)
-    return "\n".join([*lines, *([""] if lines else []), f"{verdict}: {_conclusion(judgement)}", ""])
+    return "\n".join([*lines, *([""] if lines else []), f"{verdict}: {_conclusion(differences)}", ""])
 
 
 def differences_data(differences: list[Difference], locate: Locator) -> JsonObject:
@@ -42,6 +43,11 @@ def differences_data(differences: list[Difference], locate: Locator) -> JsonObje
         "bump": None if judgement.identical else judgement.needs,
         "changes": [_change(cause, found.tool, locate) for found in differences for cause in found.judgement.causes],
         "examples": [cause.example.value for cause in judgement.causes if cause.example],
+        "wording": [
+            ({} if found.tool is None else {"tool": found.tool}) | edit._asdict()
+            for found in differences
+            for edit in found.rewordings
+        ],
     }
     tools = [{"name": found.tool, "verdict": found.judgement.verdict} for found in differences if found.tool]
     return data | {"tools": tools} if tools else data
@@ -52,9 +58,28 @@ def differences_markdown(differences: list[Difference]) -> str:
     items = [
         line if found.tool is None else "\n".join([f"- {code(shorten(found.tool))}", line])
         for found in differences
-        if (line := "\n".join(cause_lines(found.judgement.causes, "" if found.tool is None else "  ")))
+        if (line := "\n".join(_markdown_lines(found)))
     ]
-    return document(f"## {judgement.verdict.capitalize()}\n\n{_conclusion(judgement)}.\n", [Section("Changes", items)])
+    return document(
+        f"## {judgement.verdict.capitalize()}\n\n{_conclusion(differences)}.\n", [Section("Changes", items)]
+    )
+
+
+def _markdown_lines(difference: Difference, limit: int = 30) -> Iterator[str]:
+    indent, edits = "" if difference.tool is None else "  ", _rewordings(difference)
+    yield from cause_lines(difference.judgement.causes, indent, limit)
+    yield from (f"{indent}- {kind}: {prose(what, 1200)}" for kind, what in edits[:limit])
+    if len(edits) > limit:
+        yield f"{indent}- and {counted(len(edits) - limit, 'more edit')} of wording"
+
+
+def _rewordings(difference: Difference) -> list[tuple[str, str]]:
+    """The kind and the message of each edit that changes no verdict, hints first."""
+    judgement = difference.judgement
+    if not (difference.rewordings or judgement.causes or judgement.identical):
+        return [("wording", "the schema is written differently")]
+    edits = sorted(difference.rewordings, key=lambda edit: not edit.is_hint)
+    return [("hint" if edit.is_hint else "wording", edit.message) for edit in edits]
 
 
 def cause_lines(causes: Sequence[Cause], indent: str, limit: int = 30) -> Iterator[str]:
@@ -68,13 +93,18 @@ def cause_lines(causes: Sequence[Cause], indent: str, limit: int = 30) -> Iterat
         yield f"{indent}- and {counted(len(causes) - limit, 'more change')}"
 
 
-def _conclusion(judgement: Judgement) -> str:
+def _conclusion(differences: list[Difference]) -> str:
+    judgement = overall(differences)
+    if judgement.verdict == "undecided" and all(cause.side is None for cause in judgement.blockers):
+        return "not everything could be compared, so it is not proved safe"
     if judgement.verdict == "undecided":
         return "not proved safe, so it needs a new major version"
     if judgement.verdict == "breaking":
         return "needs a new major version"
     if judgement.causes:
         return "proved safe, and needs a new minor version"
+    if any(edit.is_hint for difference in differences for edit in difference.rewordings):
+        return "every call still works, but hints that clients act on differ"
     return "no difference" if judgement.identical else "only wording or spelling differs, so a patch version will do"
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from toolcrib.basics.json_values import Json, same
-from toolcrib.basics.text import listed, quoted, shorten
+from toolcrib.basics.text import from_first_difference, listed, quoted, shorten
 from toolcrib.changes.execution import with_execution
 from toolcrib.changes.steps import Step
 from toolcrib.changes.verdicts import NEWLY_FOUND_NOTE, Schemas, declared_break, equal_version, judge
@@ -92,13 +92,8 @@ def _hint(value: Json) -> str:
 
 
 def _text_difference(key: str, ours: str, theirs: str) -> list[str]:
-    """Quote both texts from just before their first difference, which may be far from the start."""
-    shared = min(len(ours), len(theirs))
-    start = max(next((index for index in range(shared) if ours[index] != theirs[index]), shared) - 60, 0)
-    return [
-        f"{whose} {key}: {'…' if start else ''}{shorten(text[start:], 400) or '(none)'}"
-        for whose, text in (("registered", ours), ("the server's", theirs))
-    ]
+    texts = zip(("registered", "the server's"), from_first_difference(ours, theirs), strict=True)
+    return [f"{whose} {key}: {text or '(none)'}" for whose, text in texts]
 
 
 def _schemas(snapshot: Snapshot, access: ToolAccess, tool: ListedTool, import_command: str) -> Iterator[Finding]:
