@@ -114,7 +114,11 @@ def judge(old: Schemas, new: Schemas, strict: bool, sides: tuple[Side, ...] = SI
 
     pairs = {"input": (old.input_schema, new.input_schema), "output": (old.output_schema, new.output_schema)}
     calls = getattr(old, "examples", ())  # Only a version has them, not a tool in a list.
-    results = {side: compare(*pairs[side], side, strict, examples=calls) for side in sides if not same(*pairs[side])}
+    results = {
+        side: compare(*pairs[side], side=side, strict=strict, examples=calls)
+        for side in sides
+        if not same(*pairs[side])
+    }
     causes = [Cause(side, change) for side, result in results.items() for change in result.changes]
     causes.sort(key=lambda cause: (not cause.change.breaking, not cause.blocks))
     return Judgement(worst(*(result.verdict for result in results.values())), tuple(causes), not results)
