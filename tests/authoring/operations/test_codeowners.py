@@ -107,3 +107,33 @@ def test_a_registry_at_the_root(repo):
     ok(repo.run("codeowners"))
     assert "\n* @acme/platform" in repo.read(FILE)
     assert "\n/servers/warehouse/ @acme/data" in repo.read(FILE)
+
+
+@pytest.mark.parametrize(
+    ("owners_file", "approvers"),
+    [(None, ["@acme/data", "@acme/sre"]), ("name: Data\n", ["@acme/platform", "ops@example.com", "@acme/sre"])],
+)
+def test_with_admins_a_team_approves_its_tool_beside_whoever_did(repo, owners_file, approvers):
+    repo.write("registry/teams/sre.yaml", 'name: SRE\ncodeowners: ["@acme/sre"]\n')
+    repo.write("registry/teams/support.yaml", 'name: Support\ncodeowners: ["@acme/support"]\n')
+    repo.write("registry/teams/data.yaml", owners_file or repo.read("registry/teams/data.yaml"))
+    ok(repo.run("grant", "sre", "warehouse/query", "--level", "admin"))
+    ok(repo.run("codeowners", "--admins"))
+    repo.commit()
+    assert owners_of(repo, ACCESS) == approvers
+    assert owners_of(repo, "registry/servers/warehouse/server.yaml") == approvers[:-1]
+    assert "give --admins to keep" in ok(repo.run("codeowners")).out
+    assert owners_of(repo, ACCESS) == approvers[:-1]
+
+
+def test_check_follows_a_block_that_has_admins(repo):
+    repo.write("registry/teams/support.yaml", 'name: Support\ncodeowners: ["@acme/support"]\n')
+    repo.write("registry/teams/analytics.yaml", "name: Analytics\n")
+    ok(repo.run("grant", "support,analytics", "warehouse/query", "--level", "admin"))
+    assert "analytics has admin, but approves nothing" in ok(repo.run("codeowners", "--admins")).out
+    ok(repo.run("codeowners", "--check"))
+    ok(repo.run("revoke", "support", "warehouse/query"))
+    stale = repo.run("codeowners", "--check")
+    assert stale.code == 1 and "`toolcrib codeowners --admins`" in stale.out
+    repo.write(ACCESS, "grants: [")
+    assert repo.run("codeowners", "--admins").code == 1 and "@acme/support" in repo.read(FILE)

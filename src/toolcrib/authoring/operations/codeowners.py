@@ -1,9 +1,10 @@
 """The registry's block in CODEOWNERS: each server's owner approves its tools and their grants."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from itertools import pairwise
 from pathlib import Path
 
 from toolcrib.authoring.draft import errors_in
@@ -33,7 +34,7 @@ class Plan:
     notes: tuple[str, ...]  # warnings about paths that no owner protects
 
 
-def owner_faults(loaded: Loaded) -> list[Finding]:
+def owner_faults(loaded: Loaded, admins: bool) -> list[Finding]:
     """Return the errors that would make the block wrong."""
     snapshot = loaded.snapshot
     found = list(_bad_owners(snapshot.settings, "maintainers", snapshot.settings.data.maintainers))
@@ -41,30 +42,74 @@ def owner_faults(loaded: Loaded) -> list[Finding]:
         found += _bad_owners(team, "codeowners", team.data.codeowners)
     found += check_server_references(index_of(snapshot))
     entries: list[Entry[FileModel]] = [snapshot.settings, *snapshot.teams.values(), *snapshot.servers.values()]
+    entries += snapshot.access.values() if admins else ()
     paths = {loaded.tree.shown(entry.path) for entry in entries}
     errors = errors_in(checks.finalize_findings(loaded, found).findings)
     return [error for error in errors if error.path in paths or error.rule in ("missing-file", "invalid-path")]
 
 
-def plan_codeowners(root: Path, registry: Path, loaded: Loaded) -> Plan:
+def is_written_with_admins(root: Path, registry: Path) -> bool:
+    """Whether the registry's block is there, and was written by `codeowners --admins`."""
+    lines = [line.strip() for line in _read(root)[1].decode("utf-8-sig", "replace").splitlines()]
+    return (_markers(_prefix(root, registry))[0], _heading(admins=True)) in pairwise(lines)
+
+
+def plan_codeowners(root: Path, registry: Path, loaded: Loaded, admins: bool = False) -> Plan:
     """Work out the new CODEOWNERS. Everything outside the block stays, byte for byte."""
-    prefix = "".join(f"{part}/" for part in registry.relative_to(root).parts)
+    prefix = _prefix(root, registry)
     if not prefix.isprintable() or re.search(r"[][*?\\#]", prefix):
         raise ToolcribError(f"CODEOWNERS has no way to spell the path {prefix}", "rename the registry's folder")
-    path = next((place for place in _LOCATIONS if (root / place).is_file()), _LOCATIONS[0])
-    old = (root / path).read_bytes() if (root / path).is_file() else b""
+    path, old = _read(root)
     guarded = [*_CHECK_CONFIG, *_LOCATIONS[: _LOCATIONS.index(path) + 1]]
     newline = b"\r\n" if b"\r\n" in old else b"\n"
-    # The markers name the registry, since a repository may hold several.
-    begin, end = (f"# {word} toolcrib /{prefix}" for word in ("BEGIN", "END"))
-    lines = [begin, "# Written by `toolcrib codeowners`. Edit the registry, and run it again."]
-    lines += [*_rules(loaded.snapshot, prefix, guarded), end]
+    begin, end = _markers(prefix)
+    admin_teams = _admin_teams(loaded.snapshot) if admins else {}
+    lines = [begin, _heading(admins), *_rules(loaded.snapshot, prefix, guarded, admin_teams), end]
     block = b"".join(line.encode() + newline for line in lines)
     above, below = _outside(old, begin, end, path) or (old.rstrip(b"\r\n") + newline * 2 if old.strip() else b"", b"")
     content = above + block + below
     governed = [prefix + file for file in loaded.tree.items] + guarded
     notes = [*_missing_owners(loaded), *_overriding(below, path, (above + block).count(b"\n"), governed)]
+    notes += _missing_admins(loaded, admin_teams)
+    if not admins and is_written_with_admins(root, registry):
+        notes.append("teams with admin no longer approve changes to their tools: give --admins to keep that")
     return Plan(path, content, content.splitlines() != old.splitlines(), tuple(notes))
+
+
+def _prefix(root: Path, registry: Path) -> str:
+    return "".join(f"{part}/" for part in registry.relative_to(root).parts)
+
+
+def _read(root: Path) -> tuple[str, bytes]:
+    """Return the path and the content of the CODEOWNERS that counts, or of an empty one to create."""
+    path = next((place for place in _LOCATIONS if (root / place).is_file()), None)
+    return (path, (root / path).read_bytes()) if path else (_LOCATIONS[0], b"")
+
+
+def _markers(prefix: str) -> tuple[str, str]:
+    """Return the block's first and last line. They name the registry, since a repository may hold several."""
+    return f"# BEGIN toolcrib /{prefix}", f"# END toolcrib /{prefix}"
+
+
+def _heading(admins: bool) -> str:
+    return f"# Written by `toolcrib codeowners{' --admins' if admins else ''}`. Edit the registry, and run it again."
+
+
+def _admin_teams(snapshot: Snapshot) -> dict[str, list[str]]:
+    """By tool_id, the teams other than its owner that have a standing admin grant."""
+    return {
+        tool_id: sorted(
+            {grant.team_id for grant in snapshot.grants(tool_id) if grant.permission_level == "admin"}
+            & snapshot.teams.keys() - {snapshot.server_of(tool_id).data.owner_team}
+        )
+        for tool_id in snapshot.access
+    }
+
+
+def _missing_admins(loaded: Loaded, admin_teams: Mapping[str, Sequence[str]]) -> Iterator[str]:
+    for team_id in sorted(set().union(*admin_teams.values())):
+        if not (team := loaded.snapshot.teams[team_id]).data.codeowners:
+            yield f"{team_id} has admin, but approves nothing: add `codeowners` to {loaded.tree.shown(team.path)}"
 
 
 def _bad_owners(entry: Entry[FileModel], key: str, owners: Sequence[str]) -> Iterator[Finding]:
@@ -73,8 +118,10 @@ def _bad_owners(entry: Entry[FileModel], key: str, owners: Sequence[str]) -> Ite
             yield entry.finding("invalid-value", (key, index), f"{quoted(owner)} is not a code owner", _OWNER_HINT)
 
 
-def _rules(snapshot: Snapshot, prefix: str, guarded: Sequence[str]) -> Iterator[str]:
-    """Yield the block's lines. The last match wins, so the maintainers' come first and then each server's."""
+def _rules(
+    snapshot: Snapshot, prefix: str, guarded: Sequence[str], admin_teams: Mapping[str, Sequence[str]]
+) -> Iterator[str]:
+    """Yield the block's lines. The last match wins, so the maintainers' come first, then servers', then tools'."""
     folder = "/" + prefix.replace(" ", "\\ ")
     if maintainers := " ".join(snapshot.settings.data.maintainers):
         yield f"{folder if prefix else '*'} {maintainers}"
@@ -83,6 +130,12 @@ def _rules(snapshot: Snapshot, prefix: str, guarded: Sequence[str]) -> Iterator[
         # A line with no owner would leave the folder with none.
         if owners := " ".join(snapshot.teams[server.data.owner_team].data.codeowners):
             yield f"{folder}servers/{server_id}/ {owners}"
+    for tool_id, team_ids in admin_teams.items():
+        if handles := [handle for team_id in team_ids for handle in snapshot.teams[team_id].data.codeowners]:
+            # The line replaces those above it, so it repeats whoever approved the folder without it.
+            owner = snapshot.teams[snapshot.server_of(tool_id).data.owner_team]
+            approvers = dict.fromkeys((*(owner.data.codeowners or snapshot.settings.data.maintainers), *handles))
+            yield f"{folder}servers/{tool_id}/ {' '.join(approvers)}"
 
 
 def _outside(content: bytes, begin: str, end: str, path: str) -> tuple[bytes, bytes] | None:
