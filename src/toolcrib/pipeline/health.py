@@ -4,6 +4,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
 
+from toolcrib.health.data import servers_to_report
 from toolcrib.health.store import default_store, reading
 from toolcrib.health.trends import ServerHealth, health_of
 from toolcrib.model.catalog import look_up
@@ -27,14 +28,10 @@ def read_health(
             recorded = opened.server_ids()
             found = {name: health_of(opened, name, now, window) for name in recorded if server_id in (None, name)}
 
-    if server_id is not None:
-        look_up("server", server_id, dict.fromkeys([*registered, *recorded]))
-        shown = {server_id}
-    else:
-        # A server that was retired or removed would otherwise be shown as down for ever.
-        shown = {name for name, status in registered.items() if status != "decommissioned"}
-        shown |= {name for name, trend in found.items() if name not in registered and (trend.count or not registered)}
-    return [found[name] for name in sorted(shown) if name in found], sorted(shown - found.keys())
+    if server_id is None:
+        return servers_to_report(found, registered)
+    look_up("server", server_id, dict.fromkeys([*registered, *recorded]))
+    return list(found.values()), [] if found else [server_id]
 
 
 def _deployment_statuses(location: Location) -> dict[str, DeploymentStatus]:

@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Mapping
 
 from toolcrib.changes.steps import Steps
+from toolcrib.health.data import published_health_data
 from toolcrib.health.trends import ServerHealth
 from toolcrib.model.catalog import Catalog
 from toolcrib.publish.bindings import binding_files
 from toolcrib.publish.clients import client_configs
-from toolcrib.publish.encoding import File
+from toolcrib.publish.encoding import File, indented
 from toolcrib.publish.organisation import organisation_files
 from toolcrib.publish.site.assets import asset_files
 from toolcrib.publish.site.pages import Pages
@@ -15,14 +16,17 @@ from toolcrib.workers import in_background
 
 
 def artifact_files(
-    catalog: Catalog, catalog_files: Iterator[File], steps: Steps, health: Mapping[str, ServerHealth]
+    catalog: Catalog, catalog_files: Iterator[File], steps: Steps, health: Mapping[str, ServerHealth] | None
 ) -> Iterator[File]:
-    """`health` is by server_id, and shows only on the site."""
-    pages = Pages(catalog, steps, health)
+    """`health` is by server_id, and changes only the site and `health.json`."""
+    pages = Pages(catalog, steps, health or {})
     with in_background(pages.tool, catalog.tools) as tool_pages:
         yield from catalog_files
         yield from binding_files(catalog)
         yield from organisation_files(catalog)
+        if health is not None:
+            statuses = {server.server_id: server.deployment_status for server in catalog.servers}
+            yield "health.json", [indented(published_health_data(health, statuses))]
         yield from asset_files(catalog)
         yield from pages.common()
         yield from _team_files(catalog, pages)

@@ -27,7 +27,7 @@ class Build(NamedTuple):
 
 def build_artifact(location: Location, out: Path, health_store: Path | None) -> Build:
     check_destination(out, location.folder)
-    health = health_for_site(health_store) if health_store else {}
+    health = health_for_site(health_store) if health_store else None
     loaded = load(location.tree())
     steps = Steps.of_snapshot(loaded.snapshot)
     with steps.prefetching(_across_majors(loaded.snapshot)):

@@ -1,12 +1,11 @@
-"""Servers' health as table rows and as JSON. The JSON fields are public: never rename or drop one."""
+"""Servers' health as table rows."""
 
 import math
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from toolcrib.basics.dates import rfc3339
+from toolcrib.health.data import seconds_old
 from toolcrib.health.trends import Bucket, ServerHealth
-from toolcrib.model.fields import JsonObject
 
 HEADINGS = ("SERVER", "STATUS", "CHECKED", "PROBES", "AVAILABLE", "MEDIAN", "P95", "LATENCY")
 LEGEND = "In LATENCY, ! is a time with an unreachable probe, and · one with no figure."
@@ -18,23 +17,13 @@ def health_row(health: ServerHealth, now: datetime) -> tuple[str, ...]:
     return (
         health.server_id,
         health.latest.status,
-        f"{_age(_seconds_old(health, now))} ago",
+        f"{_age(seconds_old(health, now))} ago",
         f"{health.count:,}",
         _percent(health.availability),
         milliseconds(health.median_ms),
         milliseconds(health.p95_ms),
         _sparkline(health.buckets),
     )
-
-
-def health_data(
-    trends: Sequence[ServerHealth], unprobed: Sequence[str], now: datetime, window: timedelta
-) -> JsonObject:
-    return {
-        "window": {"start": rfc3339(now - window), "end": rfc3339(now)},
-        "servers": [_server_data(health, now) for health in trends],
-        "never_probed": list(unprobed),
-    }
 
 
 def milliseconds(latency: float | None) -> str:
@@ -47,28 +36,6 @@ def span(length: timedelta) -> str:
     exact = ((name, size) for name, size in _UNITS if seconds % size == 0 and (name, seconds) != ("d", size))
     name, size = next(exact, ("s", 1))
     return f"{seconds / size:.10g} {name}"
-
-
-def _server_data(health: ServerHealth, now: datetime) -> JsonObject:
-    return {
-        "server_id": health.server_id,
-        "status": health.latest.status,
-        "age_seconds": _seconds_old(health, now),
-        "latest": health.latest.model_dump(mode="json"),
-        "count": health.count,
-        "availability": health.availability,
-        "median_ms": health.median_ms,
-        "p95_ms": health.p95_ms,
-        "buckets": [
-            {"start": rfc3339(b.start), "count": b.count, "unreachable": b.unreachable, "median_ms": b.median_ms}
-            for b in health.buckets
-        ],
-    }
-
-
-def _seconds_old(health: ServerHealth, now: datetime) -> int:
-    """The latest probe's age. Never negative, though the machine that probed may have had its clock ahead."""
-    return max(int((now - health.latest.checked_at).total_seconds()), 0)
 
 
 def _age(seconds: int) -> str:

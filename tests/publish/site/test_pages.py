@@ -75,11 +75,11 @@ def test_health_is_shown_with_its_date(site):
     assert "Health" not in text_of(site / "server/archive.html")
 
 
-def test_health_changes_nothing_but_pages(source, site):
+def test_health_changes_nothing_but_pages_and_its_own_file(source, site):
     assert source.run("build", "--out", "plain").code == 0
     plain, with_health = files_in(source.root / "plain"), files_in(site)
     changed = {path for path in plain | with_health if plain.get(path) != with_health.get(path)}
-    assert {path for path in changed if not path.endswith(".html")} == {"SHA256SUMS"}
+    assert {path for path in changed if not path.endswith(".html")} == {"SHA256SUMS", "health.json"}
 
 
 def test_a_store_that_is_none_stops_the_build(repo):

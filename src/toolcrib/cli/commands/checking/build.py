@@ -25,7 +25,7 @@ from toolcrib.source.location import locate_registry
     "--health",
     type=click.Path(path_type=Path),
     metavar="FILE",
-    help="A health store, from which the site shows each server's status and latency.",
+    help="A health store, from which the site and health.json give each server's status and latency.",
 )
 @registry_option
 @format_option("github")

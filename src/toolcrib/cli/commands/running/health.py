@@ -11,10 +11,11 @@ from toolcrib.cli.options.common import format_option, registry_option
 from toolcrib.cli.options.completion import server_ids
 from toolcrib.cli.options.durations import Duration
 from toolcrib.cli.output import stdout, write, write_json
+from toolcrib.health.data import health_data
 from toolcrib.health.trends import ServerHealth
 from toolcrib.model.errors import ToolcribError
 from toolcrib.pipeline.health import read_health
-from toolcrib.report.health import HEADINGS, LEGEND, health_data, health_row, span
+from toolcrib.report.health import HEADINGS, LEGEND, health_row, span
 from toolcrib.report.prometheus import render_metrics
 from toolcrib.report.tables import table
 from toolcrib.source.location import Location, locate_registry
