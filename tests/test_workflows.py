@@ -11,7 +11,9 @@ from pathlib import Path
 import pytest
 from ruamel.yaml import YAML
 
-from tests.support import ROOT, VERSION_FILE, program, run
+import toolcrib
+from tests.source.published.support import new_signer
+from tests.support import ROOT, TOOL, VERSION_FILE, program, run
 
 PUBLISHED = "refs/toolcrib/published"
 
@@ -113,6 +115,37 @@ def test_an_old_run_does_not_publish_over_a_later_one(repo, publish):
     repo.git("update-ref", PUBLISHED, repo.commit("Revoke"))
     done = publish("0" * 40, at=old)
     assert (done.returncode, "A later commit" in done.stdout) == (1, True)
+
+
+def test_the_schedule_signs_again_what_passed_and_never_a_red_commit(repo, runner, tmp_path):
+    run("init", "signing", "--sign", cwd=tmp_path)
+    workflow = YAML(typ="safe").load(tmp_path / "signing/.github/workflows/toolcrib.yml")
+    assert "schedule" in workflow["on"]
+    signer, dist, clones = new_signer(tmp_path), tmp_path / "runner/dist", itertools.count()
+    # As a secret holds it when it was pasted on Windows.
+    key = signer.key.read_text().strip().replace("\n", "\r\n")
+
+    def published_on(event):
+        clone = repo.clone(name=f"run{next(clones)}")
+        variables = {"GITHUB_REF": "refs/heads/main", "GITHUB_OUTPUT": os.devnull, "SIGNING_KEY": key}
+        variables["PUBLISHED"] = repo.git("for-each-ref", "--format=%(objectname)", PUBLISHED)
+        for step in workflow["jobs"]["publish"]["steps"]:
+            if "run" in step and "Install" not in step["name"] and f"'{event}'" in step.get("if", f"'{event}'"):
+                done = runner([step], step["name"], clone, **variables)
+                assert done.returncode == 0, done.stdout + done.stderr
+        manifest = json.loads((dist / "manifest.json").read_bytes())
+        assert manifest["commit"] == repo.git("rev-parse", PUBLISHED)
+        return manifest["serial"], manifest["commit"], toolcrib.load(dist, signer.allowed).can("support", TOOL)
+
+    first = published_on("push")
+    repo.run("revoke", "support", "--all")
+    revoked = repo.commit("A push whose own run was cancelled")
+    second = published_on("schedule")
+    repo.git("revert", "--no-commit", "HEAD")
+    repo.replace(VERSION_FILE, "500", "501")
+    repo.commit("Red")
+    third = published_on("schedule")
+    assert first[2] and second[1:] == third[1:] == (revoked, False) and first[0] < second[0] < third[0]
 
 
 def test_stale_codeowners_fail_a_change_but_not_an_emergency(repo, runner, jobs):

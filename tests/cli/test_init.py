@@ -29,11 +29,12 @@ def test_it_passes_check_and_build_before_and_after_its_first_commit(started):
     assert '"Acme: \\"tools\\" #1"' in repo.read("dist/catalog.json")
 
 
-@pytest.mark.parametrize("options", [(), ("--source", SOURCE), ("--source", SOURCE, "--pages", "--drift")])
+@pytest.mark.parametrize("options", [(), ("--source", SOURCE), ("--source", SOURCE, "--pages", "--drift", "--sign")])
 def test_its_hook_and_workflows_are_valid(started, options):
     repo = started(*options)
     assert load_config(repo.root / ".pre-commit-config.yaml")["repos"][0]["hooks"][0]["id"] == "toolcrib-check"
     assert ("deploy-pages" in repo.read(".github/workflows/toolcrib.yml")) == ("--pages" in options)
+    assert ("toolcrib sign" in repo.read(".github/workflows/toolcrib.yml")) == ("--sign" in options)
     done = subprocess.run([program("actionlint")], cwd=repo.root, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
 
@@ -51,6 +52,15 @@ def test_it_overwrites_nothing(empty_repo):
     assert ".pre-commit-config.yaml was there already" in empty_repo.run("init").out
     assert (empty_repo.read("README.md"), empty_repo.read(".gitignore")) == ("Ours", "*.log\n/dist/\n")
     assert empty_repo.run("init").code == 2
+
+
+def test_signing_is_never_left_out_in_silence(started):
+    repo = started()
+    refused = repo.run("init", "--sign")
+    assert refused.code == 2 and "does not sign" in refused.err
+    (repo.root / ".github/workflows/toolcrib.yml").unlink()
+    assert "TOOLCRIB_SIGNING_KEY" in repo.run("init", "--sign").out
+    assert repo.run("init", "--sign").code == 0
 
 
 def test_in_a_monorepo_it_starts_no_second_repository(empty_repo):

@@ -18,6 +18,20 @@ from toolcrib.source.location import SETTINGS_NAMES, has_settings, repository_of
 from toolcrib.source.trees import Item, Tree
 
 _WORKFLOW = ".github/workflows/toolcrib.yml"
+_SIGNING_BLOCK = re.compile(r"^#if sign\n(.*?)^#end\n", re.MULTILINE | re.DOTALL)
+_SIGNING_SETUP = (
+    "make a key with `ssh-keygen -t ed25519 -N '' -f ~/toolcrib-key`, and give readers its public half",
+    "on GitHub, create the environment toolcrib-signing for the default branch alone, "
+    "with the private key as its secret TOOLCRIB_SIGNING_KEY",
+)
+
+
+class Extras(NamedTuple):
+    """What the workflows do besides checking and building."""
+
+    pages: bool
+    drift: bool
+    sign: bool
 
 
 class Source(NamedTuple):
@@ -54,14 +68,14 @@ def installed_source() -> Source | None:
     return Source(origin["url"], origin["vcs_info"]["commit_id"]) if "vcs_info" in origin else None
 
 
-def create(folder: Path, registry: Path, name: str, source: Source | None, pages: bool, drift: bool) -> InitResult:
+def create(folder: Path, registry: Path, name: str, source: Source | None, extras: Extras) -> InitResult:
     """Write the files of a new repository. Existing ones are left alone, so a second run adds only what is missing."""
     folder, registry = folder.resolve(), registry.resolve()
     if not registry.is_relative_to(folder):
         raise ToolcribError(f"{registry} is not inside {folder}", "give --registry a folder of the new repository")
     if not name.strip() or not name.isprintable():
         raise ToolcribError("the registry's name is blank, or not one line of text", "give another with --name")
-    if has_settings(registry) and not (pages or drift):
+    if has_settings(registry) and not any(extras):
         raise ToolcribError(f"{registry} is a registry already", "add to it with `toolcrib new`")
     folder.mkdir(parents=True, exist_ok=True)
     if repository_of(folder) is None:
@@ -69,7 +83,7 @@ def create(folder: Path, registry: Path, name: str, source: Source | None, pages
         Git(folder).run("init", "--quiet", f"--initial-branch={configured[0] if configured else 'main'}")
     root = repository_of(folder) or folder
 
-    contents = _contents(registry.relative_to(root).as_posix(), _branch(root), source, pages, drift)
+    contents = _contents(registry.relative_to(root).as_posix(), _branch(root), source, extras)
     if has_settings(registry):
         contents = {path: text for path, text in contents.items() if path.startswith(".github/")}
     else:
@@ -86,6 +100,11 @@ def create(folder: Path, registry: Path, name: str, source: Source | None, pages
         owners = _first_codeowners(root, registry, name) if folder == root else {}
         edits |= owners
         to_do += [] if owners else ["run `toolcrib codeowners`: the workflow checks the block that it writes"]
+    if extras.sign and _WORKFLOW in edits:
+        to_do += _SIGNING_SETUP
+    elif extras.sign and b"toolcrib sign" not in (folder / _WORKFLOW).read_bytes():
+        hint = "move it away, run this command again, and carry your own edits over"
+        raise ToolcribError(f"{_WORKFLOW} is there already, and does not sign", hint)
     with locked(folder):
         write_all(folder, edits)
 
@@ -115,19 +134,24 @@ def _branch(root: Path) -> str:
     return default_branch(git, read_branches(git), shallow=False) or next(iter(unborn), "main")
 
 
-def _contents(registry: str, branch: str, source: Source | None, pages: bool, drift: bool) -> dict[str, str]:
+def _contents(registry: str, branch: str, source: Source | None, extras: Extras) -> dict[str, str]:
     values = {"REGISTRY": registry, "BRANCH": branch, "REQUIREMENT": source.requirement if source else ""}
     if source:
         values |= {"URL": source.url, "COMMIT": source.revision}
     contents = {
         "README.md": _render("README.md", values),
         ".pre-commit-config.yaml": _render("pre-commit.yml" if source else "pre-commit-local.yml", values),
-        _WORKFLOW: _render("toolcrib.yml", values) + (_render("pages.yml", values) if pages else ""),
+        _WORKFLOW: _workflow(values, extras),
     }
-    if drift:
+    if extras.drift:
         with_extra = {"REQUIREMENT": f"toolcrib[live] @ {source.requirement}" if source else ""}
         contents[".github/workflows/toolcrib-drift.yml"] = _render("drift.yml", values | with_extra)
     return contents
+
+
+def _workflow(values: dict[str, str], extras: Extras) -> str:
+    text = _SIGNING_BLOCK.sub(r"\1" if extras.sign else "", _render("toolcrib.yml", values))
+    return text + (_render("pages.yml", values) if extras.pages else "")
 
 
 def _render(template: str, values: dict[str, str]) -> str:

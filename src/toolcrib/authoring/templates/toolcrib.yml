@@ -7,6 +7,11 @@ on:
   merge_group:
   push:
     branches: ["@BRANCH@"]
+#if sign
+  # A signature lasts seven days, and a gateway refuses calls once it has expired.
+  schedule:
+    - cron: "23 4 * * *"
+#end
 
 permissions:
   contents: read
@@ -18,7 +23,7 @@ env:
 
 jobs:
   check:
-    if: github.event_name != 'push'
+    if: github.event_name != 'push' && github.event_name != 'schedule'
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v5
@@ -46,9 +51,13 @@ jobs:
           echo "::warning::CODEOWNERS is out of date. Run toolcrib codeowners in a change of its own."
 
   publish:
-    if: github.event_name == 'push'
+    if: github.event_name == 'push' || github.event_name == 'schedule'
     runs-on: ubuntu-latest
     concurrency: toolcrib-publish
+#if sign
+    # It holds the secret TOOLCRIB_SIGNING_KEY. Limit it to the default branch, or any branch can read the key.
+    environment: toolcrib-signing
+#end
     permissions:
       contents: write # to move refs/toolcrib/published
     steps:
@@ -79,12 +88,40 @@ jobs:
             exit 1
           fi
           echo "commit=$commit" >> "$GITHUB_OUTPUT"
+#if sign
+      # This run may have cancelled a push that was waiting for its turn, so it publishes what that would have.
+      - name: Choose the commit to sign again
+        if: github.event_name == 'schedule'
+        env:
+          PUBLISHED: ${{ steps.published.outputs.commit }}
+        run: |
+          : "${PUBLISHED:?nothing has been published yet}"
+          if ! toolcrib check --registry "$REGISTRY" --base "$PUBLISHED"; then
+            echo "::warning::The branch fails its check, so the last commit published is signed again: $PUBLISHED"
+            git checkout --quiet --detach "$PUBLISHED"
+          fi
+#end
       - name: Check against the last commit published
+#if sign
+        if: github.event_name == 'push'
+#end
         env:
           PUBLISHED: ${{ steps.published.outputs.commit }}
         run: toolcrib check --registry "$REGISTRY" --format github ${PUBLISHED:+--base "$PUBLISHED"}
       - name: Build
         run: toolcrib build --registry "$REGISTRY" --out "$RUNNER_TEMP/dist"
+#if sign
+      - name: Sign
+        env:
+          SIGNING_KEY: ${{ secrets.TOOLCRIB_SIGNING_KEY }}
+        run: |
+          : "${SIGNING_KEY:?put the private key in the secret TOOLCRIB_SIGNING_KEY}"
+          key=$(mktemp)
+          trap 'rm -f "$key"' EXIT
+          printf '%s\n' "$SIGNING_KEY" | tr -d '\r' > "$key"
+          toolcrib sign "$RUNNER_TEMP/dist" --key "$key" --valid-for 7d --commit "$(git rev-parse HEAD)"
+      # Copy the folder to where your gateways read it here, so that the scheduled run does so too.
+#end
       - uses: actions/upload-artifact@v7
         with:
           name: catalog

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from toolcrib.authoring.operations.init import create, installed_source, parse_source
+from toolcrib.authoring.operations.init import Extras, create, installed_source, parse_source
 from toolcrib.cli.options.common import format_option
 from toolcrib.cli.output import stdout, write_json
 
@@ -20,19 +20,20 @@ from toolcrib.cli.output import stdout, write_json
 )
 @click.option("--pages", is_flag=True, help="Also publish the site on GitHub Pages, which is usually public.")
 @click.option("--drift", is_flag=True, help="Add a scheduled workflow that probes servers and proposes their drift.")
+@click.option("--sign", is_flag=True, help="Sign each published catalog, and sign it again every day.")
 @click.option(
     "--registry", type=click.Path(path_type=Path), metavar="DIR", help="Default: registry/ in the new folder."
 )
 @format_option()
 def init(
-    folder: Path, registry: Path | None, name: str, source: str | None, pages: bool, drift: bool, output_format: str
+    folder: Path, registry: Path | None, name: str, source: str | None, output_format: str, **extras: bool
 ) -> None:
     """Start a registry repository, with its pre-commit hook and workflow.
 
     Runs `git init` unless DIR is in a repository already, and overwrites nothing.
     """
     origin = parse_source(source) if source else installed_source()
-    result = create(folder, registry or folder / "registry", name, origin, pages, drift)
+    result = create(folder, registry or folder / "registry", name, origin, Extras(**extras))
     if output_format == "json":
         write_json({"written": result.written, "notes": result.to_do})
         return
