@@ -1,7 +1,6 @@
 """Which variant of a union became which, and how a message tells one from the others."""
 
 from contextlib import suppress
-from itertools import islice
 from typing import NamedTuple
 
 from toolcrib.basics.json_values import brief
@@ -76,24 +75,28 @@ def _most_similar(
     if len(candidates) > 1:
         schemas.budget.spend(len(candidates) * len(_features(variant)) // 4)
         candidates.sort(key=lambda other: -_similarity(variant, other))
-    best: list[Variant] = []
-    for kind in kinds.EACH:
-        fitting = (each for each in candidates if each.term.kinds & variant.term.kinds & kind)
-        best += islice((c for c in fitting if kind != kinds.OBJECT or not _is_taken(schemas, c, variant, siblings)), 1)
-    return list(dict.fromkeys(best))
+    best = {
+        kind: next((c for c in candidates if c.term.kinds & variant.term.kinds & kind), None) for kind in kinds.EACH
+    }
+    if (partner := best[kinds.OBJECT]) and _has_no_counterpart(schemas, variant, partner, siblings, candidates):
+        del best[kinds.OBJECT]
+    return [partner for partner in dict.fromkeys(best.values()) if partner]
 
 
-def _is_taken(schemas: ComparedPair, other: Variant, variant: Variant, siblings: list[Variant]) -> bool:
-    """Whether `other` shares no object with `variant`, and does share some with a sibling."""
+def _has_no_counterpart(
+    schemas: ComparedPair, variant: Variant, partner: Variant, siblings: list[Variant], candidates: list[Variant]
+) -> bool:
+    """Whether a variant shares no object with any candidate, while its likeliest partner shares some with a sibling."""
 
-    def share_objects(each: Variant) -> bool:
-        return schemas.solver.possible(schemas.terms.all([schemas.terms.kinds(kinds.OBJECT), each.term, other.term]))
+    def share_objects(a: Variant, b: Variant) -> bool:
+        return schemas.solver.possible(schemas.terms.all([schemas.terms.kinds(kinds.OBJECT), a.term, b.term]))
 
-    rivals = [
-        each for each in siblings if each is not variant and each.term.kinds & kinds.OBJECT and each.overlaps(other)
-    ]
+    if variant.branch and partner.branch and variant.branch.written_like(partner.branch):
+        return False
+    rivals = [each for each in siblings if each is not variant and each.overlaps(partner)]
     with suppress(Undecided), schemas.budget.separately():
-        return bool(rivals) and not share_objects(variant) and any(map(share_objects, rivals))
+        if rivals and not any(share_objects(variant, each) for each in candidates):
+            return any(share_objects(rival, partner) for rival in rivals)
     return False
 
 
