@@ -1,12 +1,16 @@
 """Edit the rows of a tool's access.yaml."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 
 from toolcrib.authoring.draft import Draft, UneditableError, assign
 from toolcrib.basics.json_values import Json
+from toolcrib.basics.text import listed
 from toolcrib.model.fields import JsonObject
 from toolcrib.model.layout import Place
 from toolcrib.source.revocations import with_revocation_reason
+from toolcrib.source.yaml.document import YamlDocument
+from toolcrib.source.yaml.reader import read_yaml
 
 
 def update_rows(draft: Draft, tool_id: str, changes: Mapping[str, JsonObject]) -> None:
@@ -46,9 +50,26 @@ def remove_rows(draft: Draft, tool_id: str, teams: Collection[str] | None, reaso
     removed = sorted({named[index] for index in gone})
     if gone:
         draft.files[access.path] = with_revocation_reason(draft.read(access.path), removed, reason)
-    if gone and values == {"grants": []} and b"#" not in draft.read(access.path):
+    content = draft.read(access.path)
+    # A repeated `grants` key holds rows that `values` lacks.
+    if gone and values == {"grants": []} and b"#" not in content and not read_yaml(content).faults:
         draft.files[access.path] = None
     return removed
+
+
+def report_hidden_rows(draft: Draft, tool_id: str, teams: Collection[str] | None) -> None:
+    """Report a broken access.yaml that still names one of `teams` (None: any), as under a misspelt or repeated key.
+
+    Mending the file would bring that grant back.
+    """
+    access = draft.snapshot.access[tool_id]
+    if access.is_valid() or draft.files.get(access.path, b"") is None:
+        return
+    text = re.sub(r"(?m)(?:^|\s)#.*", "", YamlDocument(draft.read(access.path)).text)
+    named = set(re.findall(r"""(?i)\bteam\w*["']?\s*:\s*["']?([\w.-]+)""", text))
+    if left := sorted(named if teams is None else named.intersection(teams)):
+        message = f"{tool_id} may still be granted to {listed(left)}: this file has errors, and still names them"
+        draft.findings.append(access.finding("invalid-value", (), message, "remove those rows by hand"))
 
 
 def _team_of(row: Json) -> str:

@@ -25,6 +25,9 @@ def matching_tools(draft: Draft, patterns: Iterable[str], read_only: bool = Fals
     for pattern in patterns:
         found.update(tools_matching(pattern, tools, draft.snapshot.servers))
     if read_only:
+        for tool in (tools[tool_id] for tool_id in sorted(found) if not tools[tool_id].is_valid("annotations")):
+            message = f"{tool.place.id} is left as it was: its file has errors, so it is not known to be read-only"
+            draft.findings.append(tool.finding("invalid-value", (), message, "mend it, or name it without --read-only"))
         found = {tool_id for tool_id in found if (tools[tool_id].data.annotations or {}).get("readOnlyHint")}
         if not found:
             raise ToolcribError("none of these tools is read-only", "--read-only takes those with `readOnlyHint: true`")

@@ -172,6 +172,8 @@ _NOTICES = _rules(
     ("policy-changed", "The policy was edited.",
      "A change is judged by the policy at its base, so it cannot switch off its own check. What the new "
      "policy would refuse is shown as warnings."),
+    ("ignored-file", "A file would be part of the registry if its name ended in `.yaml`.",
+     "A version, grant, team, binding or waiver that is saved as `.json` or `.yaml.txt` has no effect."),
     ("waiver-unused", "A new waiver matches no finding.",
      "Its rule and subject must equal a finding's. Older waivers are not reported, and can be deleted."),
     ("no-version-served", "Every version that fits a team's range is yanked.",

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from toolcrib.authoring.access import add_rows, remove_rows, update_rows
+from toolcrib.authoring.access import add_rows, remove_rows, report_hidden_rows, update_rows
 from toolcrib.authoring.draft import Draft
 from toolcrib.authoring.ids import known_team
 from toolcrib.authoring.preconditions import require_readable
@@ -92,6 +92,7 @@ def revoke(
                     if invalid := [team for team in gone if team not in rows]:
                         message = f"The grant of {listed(invalid)} on {tool_id} had errors, so only git can restore it"
                         draft.did("not-undoable", tool_id, message, teams=invalid)
+                report_hidden_rows(draft, tool_id, teams)
     _note_owners(draft, [(tool_id, team) for tool_id in tool_ids for team in teams or ()])
     return removed
 

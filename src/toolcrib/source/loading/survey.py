@@ -33,7 +33,7 @@ def survey(items: Mapping[str, Item]) -> tuple[dict[Place, str], list[Finding]]:
         if meant and paths.setdefault(meant, path) != path:
             meant = None
         findings.append(_unexpected_file(path, meant))
-    return paths, [*findings, *_bad_ids(paths), *_case_collisions(paths.values())]
+    return paths, [*findings, *_bad_ids(paths), *_case_collisions(paths.values()), *_ignored_files(items, paths)]
 
 
 def refusal_of(path: str, item: Item, place: Place | None) -> Finding | None:
@@ -60,6 +60,17 @@ def _unexpected_file(path: str, meant: Place | None) -> Finding:
         hint = "name the file after its version, spelt as SemVer 2.0.0 does, such as 1.0.0.yaml, and keep one of each"
         return Finding("unexpected-file", path, message, hint, path)
     return Finding("unexpected-file", path, message, _WHERE_THINGS_GO, path)
+
+
+def _ignored_files(items: Iterable[str], paths: Mapping[Place, str]) -> Iterator[Finding]:
+    """Report files such as `versions/1.1.0.json`, whose authors believe that they apply."""
+    for path in items:
+        if path.endswith((".json", ".yaml.txt", ".yml.txt")):
+            place = layout.place_of(path.removesuffix(".txt"))
+            if place and place not in paths and place.kind in ("team", "binding", "access", "version", "waivers"):
+                message = f"{_name(path)} is not read, since its name does not end in .yaml"
+                hint = f"rename it to {_name(place.path)} (JSON is valid YAML), or move it out of the registry"
+                yield Finding("ignored-file", place.subject, message, hint, path)
 
 
 def _bad_ids(paths: Mapping[Place, str]) -> Iterator[Finding]:

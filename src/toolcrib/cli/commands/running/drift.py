@@ -47,6 +47,7 @@ def drift(
 
     Errors: a served tool that is missing, a schema that breaks the registered one, a server that could not
     be asked. Other differences are warnings. By default every server that is not decommissioned is asked.
+    If a server that you name is skipped, the exit status is 2.
     """
     loaded = load(locate_registry(registry).tree())
     snapshot = require_consistent(loaded)
@@ -54,11 +55,12 @@ def drift(
         raise click.UsageError("--from holds one server's tools: name that server, and no other")
     servers = chosen_servers(snapshot, wanted)
     if file is not None:
-        outcome, compared = drift_from_file(loaded, servers, file), len(servers)
+        outcome, asked, compared = drift_from_file(loaded, servers, file), len(servers), len(servers)
     else:
         answers = ask_with_progress(servers, allow_commands, timeout.total_seconds())
         outcome = drift_from_answers(loaded, servers, answers)
-        compared = sum(answer.failure is None for answer in answers)
+        asked, compared = len(answers), sum(answer.failure is None for answer in answers)
     share = "" if compared == len(servers) else f"{compared} of "
     closing = f"Compared {share}{counted(len(servers), 'server')} with the registry"
-    return print_findings(outcome.findings, output_format, closing)
+    status = print_findings(outcome.findings, output_format, closing, compared=compared)
+    return 2 if asked < len(set(wanted)) or (file and not asked) else status

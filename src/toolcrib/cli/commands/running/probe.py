@@ -48,7 +48,7 @@ _FAILING = {None: (), "unreachable": ("unreachable",), "degraded": ("degraded", 
 @click.option(
     "--fail-on",
     type=click.Choice(["unreachable", "degraded"], case_sensitive=False),
-    help="Exit 1 if a server is in this state or a worse one.",
+    help="Exit 1 if a server is in this state or a worse one, and 2 if one that you name is skipped.",
 )
 @registry_option
 @format_option()
@@ -91,6 +91,8 @@ def probe(
         )
     else:
         _print_records(records, {server_id: why.hint for server_id, why in skipped.items()})
+    if fail_on and len(records) < len(set(wanted)):
+        return 2
     return int(any(record.status in _FAILING[fail_on] for record in records))
 
 
