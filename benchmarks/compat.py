@@ -2,7 +2,7 @@
 
     python benchmarks/compat.py DATA [--misses]
 
-DATA holds `*.jsonl` with rows of {id, side, old, new, expect, expect_strict}, and `containment/*.jsonl` with
+DATA holds `*-changes.jsonl` with rows of {id, side, old, new, expect, expect_strict}, and `containment/*.jsonl` with
 rows of {id, sub, super, holds}. The peers know only the strict reading, and are asked that for both.
 Times are CPU times of one call a pair. A schema that a peer refuses, or no answer in time, counts as undecided.
 """
@@ -51,7 +51,7 @@ def suites(data: Path) -> Iterator[tuple[str, list[Row]]]:
     def read(path: Path) -> list[Any]:
         return [json.loads(line) for line in path.read_bytes().splitlines()]
 
-    for path in sorted(data.glob("*.jsonl")):
+    for path in sorted(data.glob("*-changes.jsonl")):
         for label, strict in (("expect", False), ("expect_strict", True)):
             rows = [Row(r["id"], r["old"], r["new"], r["side"], strict, r[label]) for r in read(path)]
             yield f"{path.stem}, {'strict' if strict else 'default'}", rows
@@ -167,7 +167,7 @@ def main() -> None:
         checkers["jsoncompat"] = Watched(ask_jsoncompat)
     found = list(suites(options.data))
     if not found:
-        parser.error(f"{options.data} holds no *.jsonl files")
+        parser.error(f"{options.data} holds no pairs of schemas; see --help")
     for name, rows in found:
         score(name, rows, checkers, options.misses)
 

@@ -75,10 +75,9 @@ def _most_similar(
     if len(candidates) > 1:
         schemas.budget.spend(len(candidates) * len(_features(variant)) // 4)
         candidates.sort(key=lambda other: -_similarity(variant, other))
-    best = {
-        kind: next((c for c in candidates if c.term.kinds & variant.term.kinds & kind), None) for kind in kinds.EACH
-    }
-    if (partner := best[kinds.OBJECT]) and _has_no_counterpart(schemas, variant, partner, siblings, candidates):
+    own_kinds = [kind for kind in kinds.EACH if variant.term.kinds & kind]
+    best = {kind: next((each for each in candidates if each.term.kinds & kind), None) for kind in own_kinds}
+    if (partner := best.get(kinds.OBJECT)) and _has_no_counterpart(schemas, variant, partner, siblings, candidates):
         del best[kinds.OBJECT]
     return [partner for partner in dict.fromkeys(best.values()) if partner]
 
@@ -89,7 +88,10 @@ def _has_no_counterpart(
     """Whether a variant shares no object with any candidate, while its likeliest partner shares some with a sibling."""
 
     def share_objects(a: Variant, b: Variant) -> bool:
-        return schemas.solver.possible(schemas.terms.all([schemas.terms.kinds(kinds.OBJECT), a.term, b.term]))
+        # The branches alone mostly settle it, without the whole unions that the variants' terms hold.
+        branches = schemas.variants.term([each.branch for each in (a, b) if each.branch])
+        goals = ([schemas.terms.kinds(kinds.OBJECT), *parts] for parts in ([branches], [a.term, b.term]))
+        return all(schemas.solver.possible(schemas.terms.all(goal)) for goal in goals)
 
     if variant.branch and partner.branch and variant.branch.written_like(partner.branch):
         return False
