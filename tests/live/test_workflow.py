@@ -143,3 +143,17 @@ def test_drift_becomes_one_pull_request_that_is_kept_up_to_date(fleet, workflow,
     fleet.repo.git("update-ref", f"refs/heads/{BRANCH}", by_a_person)
     assert propose(fleet, workflow, asked, ours).lines("gh.log") == []
     assert fleet.repo.git("rev-parse", BRANCH) == by_a_person
+
+
+def test_a_release_that_is_not_deployed_yet_is_never_rolled_back(fleet, workflow):
+    stricter = tool("a", inputSchema={"type": "object", "properties": {"id": {}}, "required": ["id"]})
+    fleet.add("stdio", {"tools": [tool("a")]})
+    fleet.import_live()
+    fleet.add("stdio", {"tools": [stricter]})
+    fleet.import_live()
+    fleet.repo.commit()
+    fleet.add("stdio", {"tools": [tool("a"), tool("new")]})
+
+    asked = Runner(fleet, workflow, "ask")
+    asked.step("Ask the servers", ALLOW_COMMANDS="true")
+    assert asked.clone.git("status", "--porcelain", "registry") == "?? registry/servers/svc/new/"

@@ -37,6 +37,16 @@ def settle_teams(draft: Draft, way: Way) -> None:
         _note_who_stays(draft, now, [team for team in now.teams("invoke") if team not in versions])
 
 
+def suggest_moves(draft: Draft, tool_id: str) -> None:
+    """Say what is left to do for the teams that were pinned or moved."""
+    if any(action.kind == "pinned" for action in draft.actions):
+        access = draft.after().snapshot.tool_access[tool_id]
+        move = f"toolcrib grant TEAM {tool_id} --version '{access.range_for(access.current_version)}'"
+        draft.next_steps.append(f"move each team when ready: `{move}`")
+    if any(action.kind == "moved" for action in draft.actions):
+        draft.next_steps.append("tell the moved teams before this is merged (--pin would hold them back)")
+
+
 def _left_behind(delta: Delta, before: ToolAccess, now: ToolAccess, strict: bool) -> Iterator[str]:
     """Teams that were up to date with the server, and whose ranges would hold them to what it no longer offers.
 

@@ -3,10 +3,12 @@
 from collections.abc import Iterable
 
 from toolcrib.authoring.draft import Draft, errors_in
-from toolcrib.basics.text import counted
+from toolcrib.basics.text import counted, listed
+from toolcrib.model.catalog import look_up
 from toolcrib.model.errors import ToolcribError
 from toolcrib.model.file_models import FileModel
 from toolcrib.model.findings import Finding
+from toolcrib.model.layout import split_version_id, version_id
 from toolcrib.model.snapshot import Entry
 from toolcrib.pipeline import checks
 
@@ -26,6 +28,19 @@ def require_readable(draft: Draft, entries: Iterable[Entry[FileModel]], *keys: s
     if shown := {draft.before.tree.shown(entry.path) for entry in entries if not entry.is_valid(*keys)}:
         errors = errors_in(checks.finalize_findings(draft.before, ()).findings)
         _raise_first([error for error in errors if error.path in shown or error.rule == "missing-file"])
+
+
+def known_version(draft: Draft, subject: str) -> tuple[str, str]:
+    """Split a version_id into its tool_id and number. Raise if there is no such version."""
+    if "@" not in subject:
+        tool = look_up("tool", subject, draft.snapshot.tools)
+        hint = f"write {version_id(subject, tool.data.current_version)}, or stop them all with `toolcrib disable`"
+        raise ToolcribError(f"{subject} is a tool, not one of its versions", hint)
+    tool_id, number = split_version_id(subject)
+    versions = look_up("tool", tool_id, draft.snapshot.versions)
+    if number not in versions:
+        raise ToolcribError(f"there is no version `{subject}`", f"it has {listed(reversed(list(versions)))}")
+    return tool_id, number
 
 
 def _raise_first(errors: list[Finding]) -> None:

@@ -53,3 +53,10 @@ def make_current(draft: Draft, tool_id: str, number: str) -> None:
         way = "back" if semver.precedence(number) < semver.precedence(was) else "forward"
         message = f"Rolled {tool_id} {way} from {was} to {number}"
         draft.did("current-version-moved", tool_id, message, version=number, previous=was)
+
+
+def hold_back(draft: Draft, tool_id: str, number: str) -> None:
+    """Say that a version is published without being made current."""
+    subject, current = version_id(tool_id, number), draft.snapshot.tools[tool_id].data.current_version
+    draft.did("not-promoted", subject, f"{subject} is published, and {current} stays current", version=number)
+    draft.next_steps.append(f"merge this, deploy the server, and then run `toolcrib promote {subject}`")

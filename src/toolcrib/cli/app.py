@@ -27,7 +27,7 @@ SECTIONS = {
         "init": "writing.init",
         "import": "writing.importing",
         "new": "writing.new",
-        "release": "writing.release",
+        **dict.fromkeys(("release", "promote"), "writing.release"),
         **dict.fromkeys(("grant", "revoke"), "writing.grants"),
         **dict.fromkeys(("enable", "disable", "deprecate", "yank"), "writing.lifecycle"),
         "rename": "writing.rename",

@@ -12,7 +12,7 @@ KINDS: dict[Kind, str] = {
     "history": "`check` only. They can be lowered; a waiver counts only in the change that adds or edits it.",
     "notice": "Warnings that policy cannot make errors, so that no emergency is ever blocked.",
     "lint": "Advice. Policy can make it an error; `check` gives it only for what the change touches.",
-    "server": "From `import` and `drift`, about what a server offers.",
+    "server": "From `import`, `release` and `drift`, about what a server offers.",
 }
 
 
@@ -246,6 +246,9 @@ _SERVERS = [
         ("draft-assumed", "A schema without `$schema` is valid only in an older draft, and is read in that one.",
          "A list under `items`, or `exclusiveMinimum: true`, is invalid in 2020-12, which MCP assumes. The draft is "
          "recorded as `$schema`. Clients may still refuse the tool, so have the server write 2020-12."),
+        ("release-undone", "A new version goes back on what its predecessor changed.",
+         "Its schemas were probably written against the version before, as when two pull requests release one tool. "
+         "Make the change again on the latest schemas. It comes from `release`, and from `import --no-promote`."),
         ("tool-returned", "A disabled tool is offered again.",
          "It gets its new versions and stays disabled. `import --reenable` restores the tools that an "
          "import disabled, and `toolcrib enable` any other."),

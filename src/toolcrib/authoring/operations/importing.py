@@ -11,7 +11,9 @@ from toolcrib.authoring.operations.lifecycle import VANISHED, set_enabled
 from toolcrib.authoring.operations.new import add_tool
 from toolcrib.authoring.operations.servers import ServerOptions, add_server, require_as_registered
 from toolcrib.authoring.preconditions import require_consistent_folder
-from toolcrib.authoring.versions import announce_version, make_current, write_version
+from toolcrib.authoring.stale_schemas import reworded_version, warn_if_it_undoes
+from toolcrib.authoring.versions import announce_version, hold_back, make_current, write_version
+from toolcrib.basics import semver
 from toolcrib.basics.json_values import same
 from toolcrib.basics.text import did_you_mean, listed, shorten
 from toolcrib.changes.execution import starts_requiring_tasks
@@ -31,6 +33,8 @@ class ImportRequest:
     source: str  # where the list came from, as findings show it
     way: Way = "move"
     reenable: bool = False
+    promote: bool = True
+    new_only: bool = False  # leave a tool alone if the server runs another of its registered versions
 
 
 def ensure_server(draft: Draft, server_id: str, options: ServerOptions) -> None:
@@ -54,10 +58,19 @@ def import_tools(draft: Draft, job: ImportRequest) -> None:
     tool_ids = {name: registered.get(name) or f"{job.server_id}/{folders[name]}" for name in job.offered.tools}
     absent = [t for name, t in registered.items() if name not in tool_ids and name not in job.offered.refused]
 
-    start = dict(draft.files), list(draft.actions)
+    if job.new_only:
+        known = _at_other_versions(draft, job, tool_ids)
+        tool_ids = {name: tool_id for name, tool_id in tool_ids.items() if tool_id not in known}
+        if any(_is_below_current(draft, *each) for each in known.items()):
+            for tool_id in absent:
+                draft.did("unchanged", tool_id, f"Left {tool_id} alone: the server is an older build, which lacks it")
+            absent = []
+
+    start = dict(draft.files), list(draft.actions), list(draft.next_steps)
     skipped: dict[str, Finding] = {}
     while True:
-        draft.files, draft.actions, draft.findings = dict(start[0]), list(start[1]), []
+        draft.files, draft.actions, draft.next_steps = dict(start[0]), list(start[1]), list(start[2])
+        draft.findings = []
         included = {tool_id: name for name, tool_id in tool_ids.items() if name not in skipped}
         if not (failures := _try_import(draft, job, included, absent)):
             break
@@ -73,6 +86,25 @@ def import_tools(draft: Draft, job: ImportRequest) -> None:
         draft.next_steps.append(f"grant access with `toolcrib grant TEAM '{job.server_id}/*' --level invoke`")
     if "moved" in kinds:
         draft.next_steps.append("tell the moved teams: the server has already changed (--pin would hold them back)")
+
+
+def _at_other_versions(draft: Draft, job: ImportRequest, tool_ids: dict[str, str]) -> dict[str, str]:
+    """By tool_id, the registered version that the server runs in place of the current one. Report each."""
+    known = {}
+    for name, tool_id in tool_ids.items():
+        if tool_id not in draft.snapshot.tool_access:
+            continue
+        tool, access = job.offered.tools[name], draft.snapshot.tool_access[tool_id]
+        number = equal_version(draft.snapshot, tool_id, tool) or reworded_version(draft.snapshot, tool_id, tool)
+        if number and number != access.current_version and number not in access.yanked:
+            known[tool_id] = number
+            message = f"Left {tool_id} alone: the server runs {number}, and {access.current_version} stays current"
+            draft.did("unchanged", tool_id, message)
+    return known
+
+
+def _is_below_current(draft: Draft, tool_id: str, number: str) -> bool:
+    return semver.precedence(number) < semver.precedence(draft.snapshot.tools[tool_id].data.current_version)
 
 
 def _try_import(
@@ -120,7 +152,7 @@ def _import_tool(draft: Draft, job: ImportRequest, tool_id: str, tool: ListedToo
         add_tool(draft, tool_id, tool.name, _wording(tool), tool)
     else:
         _update_wording(draft, tool_id, tool)
-        _update_schemas(draft, tool_id, tool)
+        _update_schemas(draft, job, tool_id, tool)
         if not entry.data.enabled:
             _handle_disabled(draft, tool_id, job.reenable)
     if not tool.has_description:
@@ -153,7 +185,8 @@ def _update_wording(draft: Draft, tool_id: str, tool: ListedTool) -> None:
         draft.did("tool-updated", tool_id, f"Updated the {listed(changed)} of {tool_id}", keys=list(changed))
 
 
-def _update_schemas(draft: Draft, tool_id: str, tool: ListedTool) -> None:
+def _update_schemas(draft: Draft, job: ImportRequest, tool_id: str, tool: ListedTool) -> None:
+    settle = make_current if job.promote else hold_back
     number, access = equal_version(draft.snapshot, tool_id, tool), draft.snapshot.tool_access[tool_id]
     # No schema shows this break, so a version declares it.
     needs_tasks = starts_requiring_tasks(draft.snapshot.tools[tool_id].data.execution, tool.execution)
@@ -162,7 +195,9 @@ def _update_schemas(draft: Draft, tool_id: str, tool: ListedTool) -> None:
         notes = "It must now be called as a task." if needs_tasks else None
         write_version(draft, tool_id, numbered.number, tool, notes, declares_break=needs_tasks)
         announce_version(draft, tool_id, numbered)
-        make_current(draft, tool_id, numbered.number)
+        if not job.promote:  # Otherwise the server has already changed, and the list is the truth.
+            warn_if_it_undoes(draft, tool_id, numbered)
+        settle(draft, tool_id, numbered.number)
     elif number in access.yanked:
         subject = version_id(tool_id, number)
         message = f"the server offers the schemas of {subject}, which is yanked"
@@ -170,7 +205,7 @@ def _update_schemas(draft: Draft, tool_id: str, tool: ListedTool) -> None:
         entry, at = draft.snapshot.tools[tool_id], ("version_status", number)
         draft.findings.append(entry.finding("yanked-version-offered", at, message, hint, subject=subject))
     elif number != access.current_version:
-        make_current(draft, tool_id, number)
+        settle(draft, tool_id, number)
 
 
 def _handle_disabled(draft: Draft, tool_id: str, reenable: bool) -> None:

@@ -3,11 +3,12 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from toolcrib.authoring.crossings import Way, settle_teams
+from toolcrib.authoring.crossings import Way, settle_teams, suggest_moves
 from toolcrib.authoring.draft import Draft
 from toolcrib.authoring.numbering import chosen_version, next_version
 from toolcrib.authoring.preconditions import require_consistent_folder, require_readable
-from toolcrib.authoring.versions import SchemaPair, announce_version, make_current, write_version
+from toolcrib.authoring.stale_schemas import warn_if_it_undoes
+from toolcrib.authoring.versions import SchemaPair, announce_version, hold_back, make_current, write_version
 from toolcrib.basics import semver
 from toolcrib.basics.text import shorten
 from toolcrib.changes.verdicts import equal_version
@@ -24,6 +25,7 @@ class ReleaseRequest:
     notes: str | None
     declares_break: bool
     number: str | None  # None: the smallest adequate one
+    promote: bool = True
 
 
 def starting_schemas(draft: Draft, tool_id: str, number: str | None) -> SchemaPair:
@@ -57,15 +59,12 @@ def release(draft: Draft, job: ReleaseRequest) -> None:
         raise ToolcribError(f"these are the schemas of {subject}, which is yanked", hint)
     elif equal == snapshot.tools[tool_id].data.current_version:
         draft.did("unchanged", tool_id, f"These are already the schemas of {version_id(tool_id, equal)}")
-    else:
+    elif job.promote:
         make_current(draft, tool_id, equal)
+    else:
+        hold_back(draft, tool_id, equal)
     settle_teams(draft, job.way)
-    if any(action.kind == "pinned" for action in draft.actions):
-        access = draft.after().snapshot.tool_access[tool_id]
-        move = f"toolcrib grant TEAM {tool_id} --version '{access.range_for(access.current_version)}'"
-        draft.next_steps.append(f"keep the server accepting the old calls, and move each team when ready: `{move}`")
-    if any(action.kind == "moved" for action in draft.actions):
-        draft.next_steps.append("tell the moved teams before this is merged (--pin would hold them back)")
+    suggest_moves(draft, tool_id)
 
 
 def _publish(draft: Draft, job: ReleaseRequest) -> None:
@@ -83,8 +82,9 @@ def _publish(draft: Draft, job: ReleaseRequest) -> None:
     number, current = numbered.number, snapshot.tools[tool_id].data.current_version
     write_version(draft, tool_id, number, job.schemas, job.notes, declares_break)
     announce_version(draft, tool_id, numbered)
+    warn_if_it_undoes(draft, tool_id, numbered)
     if semver.is_release(number) and semver.precedence(number) > semver.precedence(current):
-        make_current(draft, tool_id, number)
+        (make_current if job.promote else hold_back)(draft, tool_id, number)
     else:
         draft.did("unchanged", tool_id, f"{current} stays current: {number} reaches teams through their ranges")
 

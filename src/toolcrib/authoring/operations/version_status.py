@@ -4,17 +4,16 @@ from datetime import date
 
 from toolcrib.authoring.crossings import Way, settle_teams
 from toolcrib.authoring.draft import Draft, assign, mapping_at
+from toolcrib.authoring.preconditions import known_version
 from toolcrib.authoring.yaml.writer import day
 from toolcrib.basics.text import listed
-from toolcrib.model.catalog import look_up
 from toolcrib.model.errors import ToolcribError
 from toolcrib.model.fields import JsonObject
-from toolcrib.model.layout import split_version_id, version_id
 
 
 def yank(draft: Draft, subject: str, reason: str | None) -> None:
     draft.is_emergency = True
-    tool_id, number = _known_version(draft, subject)
+    tool_id, number = known_version(draft, subject)
     if not _set_status(draft, tool_id, number, "yanked", {"reason": reason}):
         return
     draft.did("yanked", subject, f"Yanked {subject}")
@@ -37,7 +36,7 @@ def unyank(draft: Draft, subject: str, way: Way) -> None:
 
 
 def deprecate_version(draft: Draft, subject: str, reason: str | None, sunset: date | None) -> None:
-    tool_id, number = _known_version(draft, subject)
+    tool_id, number = known_version(draft, subject)
     if number in draft.snapshot.yanked(tool_id):
         hint = f"deprecating it would serve it again. If you mean that, first run `toolcrib yank {subject} --undo`"
         raise ToolcribError(f"{subject} is yanked", hint)
@@ -50,25 +49,13 @@ def deprecate_version(draft: Draft, subject: str, reason: str | None, sunset: da
 
 
 def clear_status(draft: Draft, subject: str, status: str) -> None:
-    tool_id, number = _known_version(draft, subject)
+    tool_id, number = known_version(draft, subject)
     tool = draft.snapshot.tools[tool_id]
     if (state := tool.data.version_status.get(number)) and state.status == status:
         with draft.editing(tool) as values:
             del values["version_status"][number]
             assign(values, {"version_status": values["version_status"] or None})
         draft.did("restored", subject, f"{subject} is no longer {status}")
-
-
-def _known_version(draft: Draft, subject: str) -> tuple[str, str]:
-    if "@" not in subject:
-        tool = look_up("tool", subject, draft.snapshot.tools)
-        hint = f"write {version_id(subject, tool.data.current_version)}, or stop them all with `toolcrib disable`"
-        raise ToolcribError(f"{subject} is a tool, not one of its versions", hint)
-    tool_id, number = split_version_id(subject)
-    versions = look_up("tool", tool_id, draft.snapshot.versions)
-    if number not in versions:
-        raise ToolcribError(f"there is no version `{subject}`", f"it has {listed(reversed(list(versions)))}")
-    return tool_id, number
 
 
 def _set_status(draft: Draft, tool_id: str, number: str, status: str, given: JsonObject) -> bool:

@@ -70,8 +70,10 @@ jobs:
           jq -r '[.findings[] | select(.severity != "waived")
             | select(.rule | test("^drift-(missing|breaking|compatible|unregistered|description)$"))
             | .subject | split("/")[0]] | unique[]' "$RUNNER_TEMP/drift.json" > "$RUNNER_TEMP/servers"
+          # --new-only: a server that lags behind a merged release must not roll it back.
           while read -r server; do
-            toolcrib import "$server" --live "${options[@]}" < /dev/null || echo "failed=true" >> "$GITHUB_OUTPUT"
+            toolcrib import "$server" --live --new-only "${options[@]}" < /dev/null \
+              || echo "failed=true" >> "$GITHUB_OUTPUT"
           done < "$RUNNER_TEMP/servers"
 
       - uses: actions/cache/save@v5

@@ -35,6 +35,13 @@ def pin_or_move_option(default: str) -> Callable[[F], F]:
     )
 
 
+promote_option = click.option(
+    "--promote/--no-promote",
+    default=True,
+    help="Make the version current, or only publish it ahead of its deployment. Default: --promote.",
+)
+
+
 def schema_option(side: str, default: str) -> Callable[[F], F]:
     about = f"Its {side} schema, in JSON or YAML. Default: {default}."
     return click.option(f"--{side}-schema", type=click.Path(path_type=Path), metavar="FILE", help=about)

@@ -9,7 +9,7 @@ from toolcrib.authoring.draft import drafting
 from toolcrib.authoring.operations.importing import ImportRequest, ensure_server, import_tools
 from toolcrib.authoring.operations.servers import ServerOptions
 from toolcrib.changes.compile import to_server
-from toolcrib.cli.commands.writing.editing import edit_options, finish, pin_or_move_option
+from toolcrib.cli.commands.writing.editing import edit_options, finish, pin_or_move_option, promote_option
 from toolcrib.cli.options.completion import server_ids
 from toolcrib.cli.options.live import timeout_option
 from toolcrib.cli.options.server import server_options
@@ -26,6 +26,8 @@ from toolcrib.source.location import locate_registry
 @click.option("--allow-commands", is_flag=True, help="With --live: start a stdio server's command.")
 @timeout_option(30)
 @pin_or_move_option("move")
+@promote_option
+@click.option("--new-only", is_flag=True, help="Leave a tool alone if the server runs another registered version.")
 @click.option("--reenable", is_flag=True, help="Enable returning tools that an earlier import disabled.")
 @server_options
 @edit_options
@@ -36,6 +38,8 @@ def import_command(
     allow_commands: bool,
     timeout: timedelta,
     pin: bool,
+    promote: bool,
+    new_only: bool,
     reenable: bool,
     server: ServerOptions,
     registry: Path | None,
@@ -70,5 +74,6 @@ def import_command(
         offered = tool_list_in(tools, source)
     with drafting(location) as draft:
         ensure_server(draft, server_id, server)
-        import_tools(draft, ImportRequest(server_id, offered, source, "pin" if pin else "move", reenable))
+        job = ImportRequest(server_id, offered, source, "pin" if pin else "move", reenable, promote, new_only)
+        import_tools(draft, job)
         return finish(draft, output_format, dry_run)

@@ -1,13 +1,13 @@
-"""`release`."""
+"""`release` and `promote`."""
 
 from pathlib import Path
 
 import click
 
 from toolcrib.authoring.draft import Draft
-from toolcrib.authoring.operations import releasing
-from toolcrib.cli.commands.writing.editing import edits, pin_or_move_option, schema_option
-from toolcrib.cli.options.completion import tool_ids
+from toolcrib.authoring.operations import promoting, releasing
+from toolcrib.cli.commands.writing.editing import edits, pin_or_move_option, promote_option, schema_option
+from toolcrib.cli.options.completion import ids_of, tool_ids
 from toolcrib.source.inputs.schema_files import read_schema
 
 
@@ -20,6 +20,7 @@ from toolcrib.source.inputs.schema_files import read_schema
 @click.option("--breaking", is_flag=True, help="Declare a break that no schema shows.")
 @click.option("--version", "number", metavar="NUMBER", help="Use this number, as for a pre-release or a backport.")
 @pin_or_move_option("pin")
+@promote_option
 @edits
 def release(
     draft: Draft,
@@ -31,12 +32,13 @@ def release(
     breaking: bool,
     number: str | None,
     pin: bool,
+    promote: bool,
 ) -> None:
     """Publish new schemas under the smallest adequate version, and say why.
 
-    The new version becomes current. If it is a break, the teams that it would reach are pinned to the
-    version that they have, which opens a migration window. The schemas of an earlier version make that
-    one current again.
+    The new version becomes current, unless --no-promote is given. If it is a break, the teams that it would
+    reach are pinned to the version that they have, which opens a migration window. The schemas of an earlier
+    version make that one current again.
     """
     if output_schema and no_output_schema:
         raise click.UsageError("give either --output-schema or --no-output-schema")
@@ -50,5 +52,17 @@ def release(
             output_schema=read_schema(output_schema, is_input=False, warnings=draft.findings) if output_schema else None
         )
     releasing.release(
-        draft, releasing.ReleaseRequest(tool_id, schemas, "pin" if pin else "move", notes, breaking, number)
+        draft, releasing.ReleaseRequest(tool_id, schemas, "pin" if pin else "move", notes, breaking, number, promote)
     )
+
+
+@click.command("promote")
+@click.argument("subject", metavar="VERSION_ID|TOOL_ID", shell_complete=ids_of("version", "tool"))
+@pin_or_move_option("pin")
+@edits
+def promote_command(draft: Draft, subject: str, pin: bool) -> None:
+    """Make a published version current, once its server runs it.
+
+    A TOOL_ID stands for its one release above the current version. A lower version makes this a rollback.
+    """
+    promoting.promote(draft, subject, "pin" if pin else "move")

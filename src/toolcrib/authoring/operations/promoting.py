@@ -1,0 +1,44 @@
+"""Making a published version the current one."""
+
+from toolcrib.authoring.crossings import Way, settle_teams, suggest_moves
+from toolcrib.authoring.draft import Draft
+from toolcrib.authoring.preconditions import known_version, require_consistent_folder, require_readable
+from toolcrib.authoring.versions import make_current
+from toolcrib.basics import semver
+from toolcrib.basics.text import listed
+from toolcrib.model.catalog import look_up
+from toolcrib.model.errors import ToolcribError
+from toolcrib.model.layout import version_id
+
+
+def promote(draft: Draft, subject: str, way: Way) -> None:
+    """`subject` is a version, or a tool with one release above its current version."""
+    tool_id, number = known_version(draft, subject) if "@" in subject else (subject, None)
+    current = look_up("tool", tool_id, draft.snapshot.tools).data.current_version
+    require_readable(draft, [draft.snapshot.server_of(tool_id)], "owner_team", "deployment_status")
+    require_consistent_folder(draft, f"servers/{tool_id}/")
+    number = number or _waiting_release(draft, tool_id, current)
+    promoted = version_id(tool_id, number)
+    if number == current:
+        draft.did("unchanged", tool_id, f"{promoted} is already current")
+        return
+    if number in draft.snapshot.yanked(tool_id):
+        raise ToolcribError(f"{promoted} is yanked", f"first lift the yank with `toolcrib yank {promoted} --undo`")
+    make_current(draft, tool_id, number)
+    settle_teams(draft, way)
+    suggest_moves(draft, tool_id)
+
+
+def _waiting_release(draft: Draft, tool_id: str, current: str) -> str:
+    """The one unyanked release above the current version, or else the current version."""
+    waiting = [
+        number
+        for number in draft.snapshot.versions[tool_id]
+        if semver.is_release(number)
+        and semver.precedence(number) > semver.precedence(current)
+        and number not in draft.snapshot.yanked(tool_id)
+    ]
+    if len(waiting) > 1:
+        hint = f"name the one that the server runs, as in `toolcrib promote {version_id(tool_id, waiting[-1])}`"
+        raise ToolcribError(f"{tool_id} has several releases above {current}: {listed(waiting)}", hint)
+    return waiting[0] if waiting else current
