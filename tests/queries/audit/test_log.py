@@ -65,8 +65,8 @@ def test_a_tools_whole_life(past, on):
     past.git("rm", "-rq", TOOL_FOLDER)
     on("03-07")
     assert story(past, TOOL) == [
-        f"promoted {TOOL}",
         f"released {TOOL}@1.1.0",
+        f"promoted {TOOL}",
         f"granted {TOOL} support",
         f"pinned {TOOL} support",
         f"reduced {TOOL} analytics",
@@ -75,9 +75,9 @@ def test_a_tools_whole_life(past, on):
         f"edited {TOOL}",
         f"disabled {TOOL}",
         "transferred warehouse sre",
-        f"removed {TOOL}",
         f"removed {TOOL}@1.0.0",
         f"removed {TOOL}@1.1.0",
+        f"removed {TOOL}",
         f"revoked {TOOL} analytics",
         f"revoked {TOOL} support",
     ]

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from tests.publish.support import add_tool
+from tests.publish.support import add_server, add_tool
 from tests.support import TOOL, TOOL_FOLDER
 
 
@@ -81,6 +81,17 @@ def test_a_period_lasts_through_a_pin_a_broken_file_and_a_rename(past, on):
     expected = [("lake/query", "invoke", "03-01", "03-06"), ("lake/query", "admin", "03-06", "03-07")]
     assert periods(past, "sre", TOOL) == periods(past, "sre", "lake/*") == periods(past, "sre", "*") == expected
     assert broken[:12] in past.run("who-can", "lake/query", "--since", "2026-03-01").err
+
+
+def test_a_server_that_takes_anothers_id_ends_none_of_its_periods_early(past, on):
+    add_server(past, "next")
+    add_tool(past, "next/query", {"sre": "invoke"})
+    on("03-01")
+    past.git("rm", "-rq", "registry/servers/warehouse", "registry/bindings")
+    on("03-10")
+    on("03-20", "rename", "server", "next", "warehouse")
+    assert periods(past, "support", TOOL) == [(TOOL, "invoke", "02-01", "03-10")]
+    assert periods(past, "sre", TOOL) == [(TOOL, "invoke", "03-01", "")]
 
 
 def test_a_glob_lists_each_tool(past, on):

@@ -1,27 +1,35 @@
 """The events that make up one subject's story."""
 
 from collections.abc import Iterator
+from operator import itemgetter
 
-from toolcrib.changes.history import Commit, History, HistoryStep, TimeRange
+from toolcrib.changes.history import Commit, FileEdit, History, HistoryStep, TimeRange
 from toolcrib.model.layout import server_of
 from toolcrib.queries.audit.events import Event, events_of
 from toolcrib.queries.audit.subjects import Selection
 
 # Within a commit, a thing comes before what depends on it.
-_ORDER = ("registry", "waivers", "team", "server", "tool", "version", "access", "binding")
+_ORDER = ("registry", "waivers", "team", "server", "version", "tool", "access", "binding")
 
 
 def log_of(history: History, selection: Selection | None, asked: TimeRange) -> Iterator[tuple[Commit, Event]]:
     """Oldest first. With no selection, every event."""
     hosts: set[str] = set()  # the servers of the selected tools, from when each tool is there
     for step in history.steps:
-        edits = sorted(step.edits, key=lambda edit: _ORDER.index(edit.place.kind))
+        edits = step.edits
         if selection:
             tool_ids = {step.later_renames.new_id(edit.place.id) for edit in edits if edit.place.kind == "tool"}
             hosts.update(map(server_of, tool_ids & selection.tools))
         if asked.includes(step.commit.date):
-            events = (event for edit in edits for event in events_of(edit, step.renames))
+            ranked = [(_rank(edit, event), event) for edit in edits for event in events_of(edit, step.renames)]
+            events = (event for _, event in sorted(ranked, key=itemgetter(0)))
             yield from ((step.commit, event) for event in events if _belongs(event, step, selection, hosts))
+
+
+def _rank(edit: FileEdit, event: Event) -> float:
+    """A tool is added before its versions are, and promotes or yanks them after."""
+    is_new_tool = (event.kind, event.action) == ("tool", "added")
+    return _ORDER.index("version") - 0.5 if is_new_tool else _ORDER.index(edit.place.kind)
 
 
 def _belongs(event: Event, step: HistoryStep, selection: Selection | None, hosts: set[str]) -> bool:

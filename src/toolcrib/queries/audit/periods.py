@@ -69,24 +69,28 @@ def who_could(
 
 def _periods(history: History, tool_ids: Collection[str]) -> list[Period]:
     """In the order of their starts. Tools go by their latest ids, and teams by those that they had then."""
-    by_server: dict[str, list[str]] = {}
-    for tool_id in tool_ids:
-        by_server.setdefault(server_of(tool_id), []).append(tool_id)
+    # By the ids of the time, since a server may have taken the id of one that ran beside it.
     files: dict[Place, JsonObject | None] = {}
+    lasting: dict[str, dict[Holding, int]] = {}  # for each tool, indexes of `periods`
     periods: list[Period] = []
-    lasting: dict[str, dict[Holding, int]] = {tool_id: {} for tool_id in tool_ids}  # indexes of `periods`
     for step in history.steps:
-        edited = {step.later_renames.new_place(edit.place): edit.after for edit in step.edits}
+        if step.renames.servers:
+            files = {step.renames.new_place(place): values for place, values in files.items() if values is not None}
+            lasting = {step.renames.new_id(tool_id): indexes for tool_id, indexes in lasting.items() if indexes}
+        edited = {edit.place: edit.after for edit in step.edits}
         files |= edited
-        affected = {place.id for place in edited if place.kind in ("tool", "access") and place.id in lasting}
-        affected.update(*(by_server.get(place.id, ()) for place in edited if place.kind == "server"))
+        affected = {place.id for place in edited if place.kind in ("tool", "access")}
+        if servers := {place.id for place in edited if place.kind == "server"}:
+            affected.update(place.id for place in files if place.kind == "tool" and server_of(place.id) in servers)
         for tool_id in affected:
-            held, indexes = dict(_holdings(files, tool_id)), lasting[tool_id]
+            if (latest_id := step.later_renames.new_id(tool_id)) not in tool_ids:
+                continue
+            held, indexes = dict(_holdings(files, tool_id)), lasting.setdefault(tool_id, {})
             for index in map(indexes.pop, indexes.keys() - held.keys()):
                 periods[index] = periods[index]._replace(ended_by=step.commit)
             for holding in sorted(held.keys() - indexes.keys()):
                 indexes[holding] = len(periods)
-                periods.append(Period(tool_id, holding, held[holding], step.commit))
+                periods.append(Period(latest_id, holding, held[holding], step.commit))
     return periods
 
 
