@@ -12,7 +12,7 @@ from toolcrib.source.git.command import Git
 from toolcrib.source.inputs.json_reader import read_bytes
 from toolcrib.source.location import repository_of
 from toolcrib.source.published import openssh
-from toolcrib.source.published.addresses import FileAddress
+from toolcrib.source.published.addresses import CATALOG, FileAddress
 from toolcrib.source.published.artifacts import file_faults
 from toolcrib.source.published.chain import parse_sums
 from toolcrib.source.published.manifest import MANIFEST, SIGNATURE, SUMS, Manifest, checksum
@@ -28,7 +28,7 @@ def sign_artifact(folder: Path, key: Path, serial: int | None, valid_for: timede
     with locked(folder.resolve().parent):
         finish_writing(folder)
         sums = read_bytes(folder / SUMS)
-        if faults := file_faults(FileAddress(folder / MANIFEST), parse_sums(sums, str(folder / SUMS))):
+        if faults := file_faults(FileAddress(folder / CATALOG), parse_sums(sums, str(folder / SUMS))):
             hint = "run `toolcrib build` again, and sign only what it wrote"
             raise ToolcribError(f"{folder} was changed after it was built: {listed(faults)}", hint)
         name = read_catalog(folder).name

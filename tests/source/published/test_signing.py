@@ -59,6 +59,23 @@ def test_a_signed_artifact_verifies_in_its_folder_and_at_its_url(dist, signer):
     assert verify(server.url, signer.allowed).code == 2  # not reached is not the same as not to be trusted
 
 
+def test_a_team_verifies_its_own_folder(dist, signer):
+    (signer.sign(dist, 1) / "index.html").unlink()
+    view = dist / "teams/support"
+    assert verify(view, signer.allowed, "--format", "json").json["files"] == len(files_in(view))
+    edit_catalog(view)
+    assert verify(view, signer.allowed, "--format", "json").json["faults"] == [
+        "catalog.json does not match its checksum"
+    ]
+
+
+def test_a_key_that_was_pasted_on_windows_signs(dist, signer, tmp_path):
+    (key := tmp_path / "pasted").write_text(signer.key.read_text().strip(), "utf-8-sig", newline="\r\n")
+    key.chmod(0o600)
+    assert run("sign", dist, "--key", key, "--serial", 1, cwd=tmp_path).code == 0
+    assert verify(dist, signer.allowed).code == 0
+
+
 def edit_catalog(dist, *_):
     write_with_digest(dist / "catalog.json", json.loads((dist / "catalog.json").read_text()) | {"access": []})
 

@@ -118,7 +118,7 @@ jobs:
           : "${SIGNING_KEY:?put the private key in the secret TOOLCRIB_SIGNING_KEY}"
           key=$(mktemp)
           trap 'rm -f "$key"' EXIT
-          printf '%s\n' "$SIGNING_KEY" | tr -d '\r' > "$key"
+          printf '%s\n' "$SIGNING_KEY" > "$key"
           toolcrib sign "$RUNNER_TEMP/dist" --key "$key" --valid-for 7d --commit "$(git rev-parse HEAD)"
       # Copy the folder to where your gateways read it here, so that the scheduled run does so too.
 #end

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from toolcrib.model.errors import ToolcribError
 from toolcrib.source.inputs.catalogs import MAX_BYTES
-from toolcrib.source.published.addresses import CATALOG, Address, FileAddress, MissingFileError, catalog_address
+from toolcrib.source.published.addresses import Address, FileAddress, MissingFileError, catalog_address
 from toolcrib.source.published.chain import Verified, read_chain, require_name, verify_chain
-from toolcrib.source.published.manifest import LITTER, MANIFEST, OWN_FILES, SUMS, VerificationError, checksum
+from toolcrib.source.published.manifest import LITTER, OWN_FILES, SUMS, VerificationError, checksum
 
 _DOWNLOADS_AT_ONCE = 8
 
@@ -22,35 +22,34 @@ class Verification(NamedTuple):
 
 
 def verify_artifact(location: str, allowed_signers: Path, expect_name: str | None) -> Verification:
-    """Check the signature, and then every file. Raises ToolcribError only if that cannot be done."""
+    """Check the signature, and then each file in the catalog's folder. Raises ToolcribError if that cannot be done."""
     catalog = catalog_address(location)
     if isinstance(catalog, FileAddress) and not Path(location).exists():
         raise ToolcribError(f"there is no folder {location}", "give the folder that `toolcrib build` wrote, or its URL")
-    root = catalog.beside(MANIFEST)
     try:
-        verified = verify_chain(read_chain(root, allowed_signers, lambda address, limit: address.fetch(limit).content))
-        require_name(verified.manifest.name, expect_name, root)
+        verified = verify_chain(read_chain(catalog, allowed_signers, lambda file, limit: file.fetch(limit).content))
+        require_name(verified.manifest.name, expect_name, catalog)
     except VerificationError as error:
         return Verification(None, [error.message], error.hint)
-    faults = file_faults(root, verified.sums)
+    faults = file_faults(catalog, verified.sums)
     hint = "unless an upload is under way, build, sign and publish it again, and find out who changed it"
     return Verification(verified, faults, hint if faults else "")
 
 
-def file_faults(root: Address, sums: Mapping[str, str]) -> list[str]:
-    """Each file beside `root` that is missing or changed and, where a folder can be listed, each that was added."""
+def file_faults(catalog: Address, sums: Mapping[str, str]) -> list[str]:
+    """Each file beside `catalog` that is missing or changed and, where a folder can be listed, each that was added."""
 
     def fault_of(path: str) -> str | None:
         try:
-            content = root.beside(path).fetch(MAX_BYTES).content
+            content = catalog.beside(path).fetch(MAX_BYTES).content
         except MissingFileError:
             return f"{path} is missing"
         return None if checksum(content) == sums[path] else f"{path} does not match its checksum"
 
     with ThreadPoolExecutor(_DOWNLOADS_AT_ONCE) as pool:
         faults = list(filter(None, pool.map(fault_of, sums)))
-    present = _files_in(root.path.parent) if isinstance(root, FileAddress) else ()
-    unlisted = sorted({CATALOG, *present} - sums.keys() - OWN_FILES)
+    present = _files_in(catalog.path.parent) if isinstance(catalog, FileAddress) else ()
+    unlisted = sorted({catalog.parts[-1], *present} - sums.keys() - OWN_FILES)
     return faults + [f"{path} is not listed in {SUMS}" for path in unlisted]
 
 

@@ -12,13 +12,20 @@ from toolcrib.basics.dates import rfc3339
 from toolcrib.basics.text import quoted
 from toolcrib.source.inputs.json_reader import MAX_BYTES
 from toolcrib.source.published.addresses import Address, FileAddress, MissingFileError
-from toolcrib.source.published.manifest import MANIFEST, SIGNATURE, SUMS, Manifest, VerificationError, checksum
+from toolcrib.source.published.manifest import (
+    CHANGED_HINT,
+    MANIFEST,
+    SIGNATURE,
+    SUMS,
+    Manifest,
+    VerificationError,
+    checksum,
+)
 from toolcrib.source.published.openssh import AllowedSigners, parse_allowed_signers, signer_of
 
 # The content of the file at an address, up to a number of bytes.
 Read = Callable[[Address, int], bytes]
 
-CHANGED_HINT = "it was changed after signing, or an upload is under way"
 _MAX_SMALL_BYTES = 2**20
 _SUMS_LINE = re.compile(r"([0-9a-f]{64})  ([^\\:\0]+)")
 
@@ -27,6 +34,7 @@ class Chain(NamedTuple):
     """The files that vouch for an artifact, not yet verified."""
 
     root: Address  # of the manifest, beside which the artifact's paths start
+    folder: str  # the catalog's in the artifact: empty, or for a team's view `teams/<team_id>/`
     manifest: bytes
     signature: bytes
     sums: bytes
@@ -36,21 +44,25 @@ class Chain(NamedTuple):
 class Verified(NamedTuple):
     """A chain that holds."""
 
-    root: Address
     manifest: Manifest
     signer: str
-    sums: Mapping[str, str]  # by path in the artifact
+    sums: Mapping[str, str]  # of the files in the catalog's folder, by their paths from there
 
 
-def read_chain(root: Address, allowed_signers: Path, read: Read) -> Chain:
-    """`root` is the manifest's address. Raises VerificationError if a file of the chain is missing."""
+def read_chain(catalog: Address, allowed_signers: Path, read: Read) -> Chain:
+    """The chain of the artifact that holds this catalog. Raises VerificationError if a file of it is missing."""
     signers = parse_allowed_signers(read(FileAddress(allowed_signers), _MAX_SMALL_BYTES), str(allowed_signers))
-    try:
-        manifest, signature = read(root, _MAX_SMALL_BYTES), read(root.beside(SIGNATURE), _MAX_SMALL_BYTES)
-        return Chain(root, manifest, signature, read(root.beside(SUMS), MAX_BYTES), signers)
-    except MissingFileError as error:
-        hint = f"run `toolcrib sign` after `build`, and publish {MANIFEST}, {SIGNATURE} and {SUMS} with the rest"
-        raise VerificationError(f"the catalog is not signed: {error.message}", hint) from None
+    roots = {"": catalog.beside(MANIFEST)}
+    if catalog.parts[-3:-2] == ("teams",):
+        roots[f"teams/{catalog.parts[-2]}/"] = catalog.beside(f"../../{MANIFEST}")
+    for folder, root in roots.items():
+        try:
+            manifest, signature = read(root, _MAX_SMALL_BYTES), read(root.beside(SIGNATURE), _MAX_SMALL_BYTES)
+            return Chain(root, folder, manifest, signature, read(root.beside(SUMS), MAX_BYTES), signers)
+        except MissingFileError as error:
+            missing = error.message
+    hint = f"run `toolcrib sign` after `build`, and publish {MANIFEST}, {SIGNATURE} and {SUMS} with the rest"
+    raise VerificationError(f"the catalog is not signed: {missing}", hint)
 
 
 def verify_chain(chain: Chain) -> Verified:
@@ -63,7 +75,9 @@ def verify_chain(chain: Chain) -> Verified:
     sums = chain.root.beside(SUMS)
     if checksum(chain.sums) != manifest.sha256sums:
         raise VerificationError(f"{sums} is not the one that was signed", CHANGED_HINT)
-    return Verified(chain.root, manifest, signer, parse_sums(chain.sums, str(sums)))
+    every = parse_sums(chain.sums, str(sums))
+    own = {path.removeprefix(chain.folder): every[path] for path in every if path.startswith(chain.folder)}
+    return Verified(manifest, signer, own)
 
 
 def require_name(found: str, expected: str | None, where: Address) -> None:

@@ -15,6 +15,7 @@ SIGNATURE = "manifest.json.sig"
 OWN_FILES = frozenset({SUMS, MANIFEST, SIGNATURE})
 LITTER = frozenset({".DS_Store", "Thumbs.db"})
 MAX_SERIAL = 2**53 - 1  # what every reader of JSON holds exactly
+CHANGED_HINT = "it was changed after signing, or an upload is under way"
 
 
 class VerificationError(ToolcribError):

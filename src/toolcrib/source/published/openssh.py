@@ -2,14 +2,16 @@
 
 import os
 import re
+import shutil
 import subprocess
+from codecs import BOM_UTF8
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from toolcrib.basics.text import shorten
 from toolcrib.model.errors import ToolcribError
-from toolcrib.source.published.manifest import VerificationError
+from toolcrib.source.published.manifest import CHANGED_HINT, VerificationError
 
 NAMESPACE = "toolcrib"
 _VERIFY_SECONDS = 30
@@ -50,11 +52,23 @@ def sign(message: bytes, key: Path) -> bytes:
     with TemporaryDirectory() as folder:
         file = Path(folder, "message")
         file.write_bytes(message)
-        done = _ssh_keygen("sign", "-q", "-f", key.absolute(), "-n", NAMESPACE, file)
+        done = _ssh_keygen("sign", "-q", "-f", _as_openssh_reads(key, Path(folder)), "-n", NAMESPACE, file)
         if done.returncode:
-            hint = "give the private key, readable by you alone (chmod 600), with LF line ends and a final newline"
+            hint = "give the private key, readable by you alone (chmod 600)"
             raise ToolcribError(f"cannot sign with {key}: {_complaint(done)}", hint)
         return file.with_suffix(".sig").read_bytes()
+
+
+def _as_openssh_reads(key: Path, private_folder: Path) -> Path:
+    """The key or a copy of it. One from a CI secret often has CRLF or no last newline, which OpenSSH cannot read."""
+    content = key.read_bytes() if key.is_file() else b""
+    clean = b"\n".join([*content.removeprefix(BOM_UTF8).strip().splitlines(), b""])
+    if clean == content or b"PRIVATE KEY" not in content:
+        return key.absolute()
+    copy = private_folder / "key"
+    copy.write_bytes(clean)
+    shutil.copymode(key, copy)
+    return copy
 
 
 def signer_of(message: bytes, signature: bytes, signers: AllowedSigners, name: str) -> str:
@@ -64,8 +78,7 @@ def signer_of(message: bytes, signature: bytes, signers: AllowedSigners, name: s
         signature_file.write_bytes(signature)
         checked = _ssh_keygen("check-novalidate", "-n", NAMESPACE, "-s", signature_file, stdin=message)
         if checked.returncode:
-            hint = "it was changed after signing, or an upload is under way"
-            raise VerificationError(f"{name} does not match its signature: {_complaint(checked)}", hint)
+            raise VerificationError(f"{name} does not match its signature: {_complaint(checked)}", CHANGED_HINT)
         options = ("-f", signers_file, "-s", signature_file)
         # Line by line, since find-principals stops at a key's first line, even one for another namespace.
         for line in signers.lines:

@@ -1,7 +1,7 @@
 """The one reader of a published catalog, for a query that asks once and a gateway that polls."""
 
 import os
-from contextlib import suppress
+import time
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,9 +9,19 @@ from toolcrib.model.catalog import Catalog
 from toolcrib.model.errors import ToolcribError
 from toolcrib.source.inputs.catalogs import MAX_BYTES, parse_catalog
 from toolcrib.source.published.addresses import Address, Fetched, catalog_address
-from toolcrib.source.published.chain import CHANGED_HINT, Chain, read_chain, require_name, verify_chain
-from toolcrib.source.published.manifest import MANIFEST, SUMS, Manifest, VerificationError, checksum
+from toolcrib.source.published.chain import Chain, read_chain, require_name, verify_chain
+from toolcrib.source.published.manifest import CHANGED_HINT, SUMS, Manifest, VerificationError, checksum
 from toolcrib.source.published.serials import Serials
+
+# The same files can get another verdict, as when a key's time begins, but that is not worth a process at every poll.
+_RETRY_SECONDS = 5
+_Files = tuple[bytes, Chain | None]
+
+
+class _Refusal(NamedTuple):
+    files: _Files
+    error: VerificationError
+    retry_at: float
 
 
 class Published(NamedTuple):
@@ -23,7 +33,8 @@ class CatalogReader:
     """Reads the catalog in a file, in a folder or at a URL, as often as asked. Not for several threads at once.
 
     With `allowed_signers` it takes only a catalog that one of them signed, that has not expired, and whose serial is
-    not below one that it has taken before. `state` is a folder in which to remember that serial.
+    not below one that it has taken before. `state` is a folder in which to remember that serial. Without
+    `expect_name`, it keeps to the registry of the first signed catalog that it takes.
     """
 
     def __init__(
@@ -38,9 +49,10 @@ class CatalogReader:
         self._allowed_signers = allowed_signers
         self._expect_name = expect_name
         self._serials = Serials(state)
-        self._files: dict[Address, Fetched] = {}
+        self._fetched: dict[Address, Fetched] = {}
         self._parsed: tuple[bytes, Catalog | ToolcribError] | None = None
-        self._taken: tuple[tuple[bytes, Chain | None], Published] | None = None
+        self._taken: tuple[_Files, Published] | None = None
+        self._refused: _Refusal | None = None
 
     def read(self) -> Published:
         """What is published now. Raises ToolcribError if that cannot be read or trusted; a later call tries again.
@@ -50,38 +62,34 @@ class CatalogReader:
         with the same `Catalog` object.
         """
         content = self._read(self.address, MAX_BYTES)
-        chain, path = self._read_chain(self._allowed_signers) if self._allowed_signers is not None else (None, "")
-        if self._taken is None or self._taken[0] != (content, chain):
-            published = self._verified(content, chain, path) if chain else Published(self._parse(content), None)
-            self._taken = (content, chain), published
-        return self._taken[1]
+        chain = read_chain(self.address, self._allowed_signers, self._read) if self._allowed_signers else None
+        if self._taken and self._taken[0] == (content, chain):
+            return self._taken[1]
+        if self._refused and self._refused.files == (content, chain) and time.monotonic() < self._refused.retry_at:
+            raise self._refused.error.with_traceback(None)
+        try:
+            published = self._verified(content, chain) if chain else Published(self._parse(content), None)
+        except VerificationError as error:
+            self._refused = _Refusal((content, chain), error, time.monotonic() + _RETRY_SECONDS)
+            raise
+        self._taken, self._refused = ((content, chain), published), None
+        return published
 
     def _read(self, address: Address, limit: int) -> bytes:
-        self._files[address] = address.fetch(limit, self._files.get(address))
-        return self._files[address].content
+        self._fetched[address] = address.fetch(limit, self._fetched.get(address))
+        return self._fetched[address].content
 
-    def _read_chain(self, allowed_signers: Path) -> tuple[Chain, str]:
-        """The chain, and the catalog's path in it. A team's view lies two folders below its manifest."""
-        parts = self.address.parts
-        try:
-            return read_chain(self.address.beside(MANIFEST), allowed_signers, self._read), parts[-1]
-        except VerificationError:
-            if parts[-3:-2] == ("teams",):
-                with suppress(VerificationError):
-                    root = self.address.beside(f"../../{MANIFEST}")
-                    return read_chain(root, allowed_signers, self._read), "/".join(parts[-3:])
-            raise
-
-    def _verified(self, content: bytes, chain: Chain, path: str) -> Published:
-        verified = verify_chain(chain)
+    def _verified(self, content: bytes, chain: Chain) -> Published:
+        verified, name = verify_chain(chain), self.address.parts[-1]
         require_name(verified.manifest.name, self._expect_name, chain.root)
-        if path not in verified.sums:
+        if name not in verified.sums:
             raise VerificationError(f"{self.address} is not among the signed files in {SUMS}", "check the address")
-        if checksum(content) != verified.sums[path]:
+        if checksum(content) != verified.sums[name]:
             raise VerificationError(f"{self.address} is not the file that was signed", CHANGED_HINT)
         catalog = self._parse(content)
         require_name(catalog.name, verified.manifest.name, self.address)
         self._serials.admit(verified.manifest, chain.manifest)
+        self._expect_name = catalog.name
         return Published(catalog, verified.manifest)
 
     def _parse(self, content: bytes) -> Catalog:
