@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from toolcrib.compat.comparison import compare
     from toolcrib.compat.result import Change, Comparison
+    from toolcrib.model.calls.prepared import PreparedCall, UnfitResultError
     from toolcrib.model.catalog import Catalog
     from toolcrib.model.entities import HealthRecord, MCPServer, Team, TeamAccess, Tool, ToolVersion
     from toolcrib.model.errors import ToolcribError
@@ -16,11 +17,13 @@ __all__ = [
     "Comparison",
     "HealthRecord",
     "MCPServer",
+    "PreparedCall",
     "Team",
     "TeamAccess",
     "Tool",
     "ToolVersion",
     "ToolcribError",
+    "UnfitResultError",
     "compare",
     "load",
 ]
@@ -31,6 +34,7 @@ _HOMES = {
     "load": "pipeline.catalogs",
     "Catalog": "model.catalog",
     "ToolcribError": "model.errors",
+    **dict.fromkeys(("PreparedCall", "UnfitResultError"), "model.calls.prepared"),
     **dict.fromkeys(("Change", "Comparison"), "compat.result"),
     **dict.fromkeys(("HealthRecord", "MCPServer", "Team", "TeamAccess", "Tool", "ToolVersion"), "model.entities"),
 }

@@ -82,6 +82,9 @@ def _fields(model: FileModel, *left_out: str) -> JsonObject:
 
 def _tool(snapshot: Snapshot, tool_id: str) -> Tool:
     fields = _fields(snapshot.tools[tool_id].data, "name", "version_status")
+    if entry := snapshot.adapters.get(tool_id):
+        adapters = sorted(entry.data.adapters, key=lambda adapter: semver.precedence(adapter.to))
+        fields = entry.data.extensions | fields | {"adapters": tuple(adapters)}
     return Tool(tool_id=tool_id, server_id=server_of(tool_id), name=snapshot.name_of(tool_id), **fields)
 
 

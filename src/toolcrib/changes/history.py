@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from toolcrib.model.fields import JsonObject
-from toolcrib.model.layout import Place
+from toolcrib.model.layout import SERVER_KINDS, Place
 
 
 class Commit(NamedTuple):
@@ -57,7 +57,7 @@ class Renames(NamedTuple):
         return self.teams.get(team_id, team_id)
 
     def new_place(self, place: Place) -> Place:
-        if place.kind in ("server", "tool", "access", "version"):
+        if place.kind in SERVER_KINDS:
             return Place(place.kind, self.new_id(place.id))
         return Place("team", self.new_team_id(place.id)) if place.kind == "team" else place
 

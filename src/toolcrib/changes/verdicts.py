@@ -10,6 +10,7 @@ from toolcrib.basics.semver import Bump
 from toolcrib.compat.result import Change, Side, Verdict
 from toolcrib.model.fields import JsonObject
 from toolcrib.model.findings import Example
+from toolcrib.model.resolution import declared_breaks
 from toolcrib.model.snapshot import Snapshot
 
 SIDES: tuple[Side, ...] = ("input", "output")
@@ -130,9 +131,4 @@ def worst(*verdicts: Verdict) -> Verdict:
 
 def declared_break(declarations: Mapping[str, bool], one: str, other: str) -> str | None:
     """A version between the two (the higher included) whose author declared a break that no schema shows."""
-    low, high = sorted((semver.precedence(one), semver.precedence(other)))
-    for number, declared in declarations.items():
-        rank = semver.precedence(number)
-        if declared and low < rank <= high and (semver.is_release(number) or rank == high):
-            return number
-    return None
+    return next(declared_breaks(declarations, one, other), None)

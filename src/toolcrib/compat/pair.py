@@ -47,10 +47,12 @@ class ComparedPair:
     They are compatible if every value of `source` fits `target`: old and new for inputs, new and old for outputs.
     """
 
-    def __init__(self, old: Schema, new: Schema, side: Side, strict: bool, budget: Budget) -> None:
+    def __init__(
+        self, old: Schema | SchemaDocument, new: Schema | SchemaDocument, side: Side, strict: bool, budget: Budget
+    ) -> None:
         self.side, self.strict, self.budget = side, strict, budget
         self.terms = TermTable(budget)
-        documents = SchemaDocument(old), SchemaDocument(new)
+        documents = [each if isinstance(each, SchemaDocument) else SchemaDocument(each) for each in (old, new)]
         self.translator = Translator(self.terms, find_twins(*documents))
         self.old, self.new = (ComparedSchema(document, self.translator) for document in documents)
         self.source, self.target = (self.old, self.new) if side == "input" else (self.new, self.old)

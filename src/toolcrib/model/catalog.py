@@ -1,17 +1,22 @@
 """The compiled registry: what `catalog.json` holds and what queries read."""
 
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal, TypeVar
 
 from toolcrib.basics import semver
-from toolcrib.basics.json_values import Json, format_pointer
+from toolcrib.basics.json_values import Json
 from toolcrib.basics.text import did_you_mean, shorten
+from toolcrib.model.calls.prepared import PreparedCall
 from toolcrib.model.entities import Binding, Entity, MCPServer, Team, TeamAccess, Tool, ToolVersion, VersionInfo
 from toolcrib.model.errors import ToolcribError
 from toolcrib.model.fields import LEVELS, PermissionLevel
 from toolcrib.model.layout import folder_of
 from toolcrib.model.resolution import ToolAccess
+
+if TYPE_CHECKING:
+    from toolcrib.model.calls.plans import CallPlan, CallPlans
 
 T = TypeVar("T")
 
@@ -139,16 +144,52 @@ class Catalog(Inventory):
 
     def validate_call(self, team: str, tool: str, arguments: Json, *, include_staging: bool = False) -> list[str]:
         """Why the call must be refused, one sentence a reason. An empty list lets it through."""
-        from toolcrib.compat.schema.validity import value_faults
-
         version = self.resolve(team, tool, include_staging=include_staging)
         if version is None:
-            # One answer for every cause, so that a refusal does not reveal which tools exist.
-            return [f"{tool} is not available to {team}"]
-        return [
-            f"{format_pointer(fault.pointer)}: {fault.message}" if fault.pointer else fault.message
-            for fault in value_faults(version.input_schema, arguments)
-        ]
+            return [_not_available(team, tool)]
+        return self._plans.invalid(self, tool, version.semver, arguments)
+
+    def prepare_call(
+        self,
+        team: str,
+        tool: str,
+        arguments: Json,
+        running: str | None = None,
+        at: datetime | None = None,
+        include_staging: bool = False,
+    ) -> PreparedCall:
+        """Decide a call: whether it goes through, what to send to the server, and how to hand its result back.
+
+        `running` is the number of the version that the server runs; by default the current one, or what stands in
+        for it. `at` is the time of the call; by default, now.
+        """
+        plan = plan_call(self, team, tool, running, at, include_staging)
+        return plan.prepare(arguments) if plan else PreparedCall([_not_available(team, tool)], {})
+
+    @cached_property
+    def _plans(self) -> "CallPlans":
+        from toolcrib.model.calls.plans import CallPlans
+
+        return CallPlans()
+
+
+def _not_available(team: str, tool: str) -> str:
+    """One answer for every cause, so that a refusal does not reveal which tools exist."""
+    return f"{tool} is not available to {team}"
+
+
+def plan_call(
+    catalog: Catalog,
+    team: str,
+    tool: str,
+    running: str | None = None,
+    at: datetime | None = None,
+    include_staging: bool = False,
+) -> "CallPlan | None":
+    """What decides the team's calls. None if it may not invoke the tool, or the tool is not served."""
+    access = catalog._tool_access.get(tool)
+    version = access.served_version(team, include_staging) if access else None
+    return catalog._plans.plan(catalog, access, version, running) if access and version else None
 
 
 def tool_access_of(catalog: Inventory) -> Mapping[str, ToolAccess]:

@@ -4,6 +4,7 @@ from datetime import date
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 
+from toolcrib.model.adapters import Adapter
 from toolcrib.model.fields import (
     DeploymentStatus,
     HealthStatus,
@@ -67,6 +68,7 @@ class Tool(Entity):
     execution: JsonObject | None = None
     meta: JsonObject | None = Field(default=None, alias="_meta")
     deprecated: Deprecation | None = None
+    adapters: tuple[Adapter, ...] = Field(default=(), exclude_if=lambda adapters: not adapters)
 
 
 class VersionInfo(Entity):
@@ -85,6 +87,7 @@ class VersionInfo(Entity):
     sunset: date | None = None
     notes: str | None = None
     examples: tuple[JsonObject, ...] = ()
+    description: str | None = Field(default=None, exclude_if=lambda description: description is None)
 
 
 class ToolVersion(VersionInfo):

@@ -148,6 +148,9 @@ class VersionFile(FileModel):
     backward_compatible: bool | None = _field(
         "Computed. Write false to declare a break that no schema shows.", default=None
     )
+    description: NonBlank | None = _field(
+        "What teams on this version get in place of the tool's description. Stays editable.", default=None
+    )
     notes: str | None = _field("Release notes. Stays editable.", default=None)
     examples: tuple[JsonObject, ...] = _field("Calls that satisfy input_schema. Stays editable.", default=())
 

@@ -7,7 +7,9 @@ from typing import Literal, NamedTuple
 from toolcrib.basics import semver
 from toolcrib.basics.text import closest
 
-Kind = Literal["registry", "waivers", "team", "server", "tool", "access", "version", "binding"]
+Kind = Literal["registry", "waivers", "team", "server", "tool", "access", "adapters", "version", "binding"]
+# The kinds of file in a server's folder. Their ids start with the server's.
+SERVER_KINDS: tuple[Kind, ...] = ("server", "tool", "access", "adapters", "version")
 
 ID_RULE = "letters, digits, `_`, `-` and inner dots, at most 128, not starting with `-`"
 _ID = re.compile(r"[A-Za-z0-9_](?:[A-Za-z0-9_.-]{0,126}[A-Za-z0-9_-])?")
@@ -16,7 +18,7 @@ _TOP_NAMES = ("registry", "waivers", "teams", "servers", "bindings")
 
 
 class Place(NamedTuple):
-    """A file's place in the layout: its kind, and the id of what it describes (for an access file, the tool_id)."""
+    """A file's place in the layout: its kind, and the id of what it describes (for a tool's files, the tool_id)."""
 
     kind: Kind
     id: str = ""
@@ -97,7 +99,7 @@ def meant_place(path: str) -> Place | None:
         case [server, tool, _] if version:
             return _match([top, server, tool, "versions", version])
         case [server, tool, _]:
-            return _match([top, server, tool, corrected(3, "tool", "access")])
+            return _match([top, server, tool, corrected(3, "tool", "access", "adapters")])
         case [server, tool, _, _] if version:
             return _match([top, server, tool, corrected(3, "versions"), version])
     return None
@@ -109,6 +111,8 @@ def _match(parts: list[str]) -> Place | None:
             return Place("version", version_id(f"{server}/{tool}", version))
         case ["servers", server, tool, "tool" | "access" as kind]:
             return Place("tool" if kind == "tool" else "access", f"{server}/{tool}")
+        case ["servers", server, tool, "adapters"]:
+            return Place("adapters", f"{server}/{tool}")
         case ["servers", server, "server"]:
             return Place("server", server)
         case ["teams", team]:

@@ -1,6 +1,6 @@
 """Who may use a tool, at which version, and whether it is served. Every output and query asks here."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Protocol
 
@@ -19,6 +19,20 @@ class Granted(Protocol):
 
 def includes(held: PermissionLevel | None, needed: PermissionLevel) -> bool:
     return held is not None and LEVELS.index(held) >= LEVELS.index(needed)
+
+
+def declared_breaks(
+    declarations: Mapping[str, bool],
+    one: str,
+    other: str,
+    rank: Callable[[str], semver.Precedence] = semver.precedence,
+) -> Iterator[str]:
+    """The versions between the two (the higher included) whose authors declared a break that no schema shows."""
+    low, high = sorted((one, other), key=rank)
+    for number, declared in declarations.items():
+        is_on_the_way = semver.is_release(number) or semver.precedence(number) == semver.precedence(high)
+        if declared and is_on_the_way and rank(low) < rank(number) <= rank(high):
+            yield number
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,6 +94,13 @@ class ToolAccess:
         candidates = below + [version for version in fitting if semver.precedence(version) > rank]
         # A range admits a pre-release only by naming one, and even then a release comes first.
         return next(filter(semver.is_release, candidates), candidates[0] if candidates else None)
+
+    def window_end(self, version: str) -> str:
+        """The version that the server should be running: the current one, or what stands in for it if it is yanked.
+
+        If nothing does, it is the team's own `version`.
+        """
+        return self.version_in(None) or version
 
     def range_for(self, version: str) -> str:
         """The range to give a team so that it gets `version`: the caret range if that resolves to it, else exact."""

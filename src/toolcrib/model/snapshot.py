@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, Generic, TypeVar
 
 from toolcrib.basics.json_values import Pointer, same
+from toolcrib.model.adapters import AdaptersFile
 from toolcrib.model.file_models import (
     AccessFile,
     BindingFile,
@@ -69,6 +70,7 @@ class Snapshot:
     servers: Mapping[str, Entry[ServerFile]]
     tools: Mapping[str, Entry[ToolFile]]
     access: Mapping[str, Entry[AccessFile]]  # by tool_id
+    adapters: Mapping[str, Entry[AdaptersFile]]  # by tool_id
     versions: Mapping[str, Mapping[str, Entry[VersionFile]]]  # by tool_id, then version number
     bindings: Mapping[str, Entry[BindingFile]]
 
@@ -81,6 +83,7 @@ class Snapshot:
             self.servers,
             self.tools,
             self.access,
+            self.adapters,
             self.bindings,
             *self.versions.values(),
         )

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from toolcrib.model.adapters import Adapter
 from toolcrib.model.catalog import Catalog, discoverable
 from toolcrib.model.entities import Entity, MCPServer, Team, TeamAccess, Tool, ToolVersion
 from toolcrib.model.file_models import Deprecation
@@ -28,6 +29,7 @@ _ID_FIELDS = {
     "access": "access_id",
 }
 _REASON_WITHHELD = "Ask its owner what to use instead."
+_REMARK_WITHHELD = "Ask the tool's owner."
 # Each non-ASCII letter is a word of its own: Chinese and Japanese put no space around an id.
 _WORD = re.compile(r"[a-z0-9]+|[^\W_a-z0-9]")
 
@@ -114,6 +116,8 @@ class _Mentions:
                     yield "replaced_by", {remark.replaced_by}
                 remark = remark.reason
             yield from ((field, ids) for ids in self.within(remark))
+        for remark in _adapter_remarks(entity):
+            yield from (("adapter_remarks", ids) for ids in self.within(remark))
 
     def within(self, text: str) -> Iterator[set[str]]:
         """The possible ids of each name in `text`. Part of a longer name, as `query` in `query-log`, is skipped."""
@@ -133,7 +137,8 @@ def _without(entity: Entity, withheld: frozenset[str]) -> Entity:
     if isinstance(entity, Team) and entity.identity:
         withheld |= {"identity"}  # only the gateway needs it, and it names people and service accounts
     deprecation = entity.deprecated if isinstance(entity, Tool) else None
-    if not (withheld or entity.model_extra or (deprecation and deprecation.model_extra)):
+    adapters = entity.adapters if isinstance(entity, Tool) else ()
+    if not (withheld or adapters or entity.model_extra or (deprecation and deprecation.model_extra)):
         return entity
     fields = {
         field.alias or name: None if name in withheld else getattr(entity, name)
@@ -145,4 +150,23 @@ def _without(entity: Entity, withheld: frozenset[str]) -> Entity:
             sunset=deprecation.sunset,
             replaced_by=None if "replaced_by" in withheld else deprecation.replaced_by,
         )
+    if adapters:
+        fields["adapters"] = tuple(_shown_adapter(each, "adapter_remarks" in withheld) for each in adapters)
     return type(entity)(**fields)
+
+
+def _adapter_remarks(entity: Entity) -> Iterator[str]:
+    for adapter in entity.adapters if isinstance(entity, Tool) else ():
+        yield from filter(None, (adapter.covers_break, *(step.reason for step in adapter.call + adapter.result)))
+
+
+def _shown_adapter(adapter: Adapter, withhold: bool) -> Adapter:
+    """An adapter that does the same, without its `x-` keys. A remark that is withheld is replaced, since it counts."""
+
+    def shown(fields: dict[str, Any], remark: str) -> dict[str, Any]:
+        own = {key: value for key, value in fields.items() if not key.startswith("x-")}
+        return own | ({remark: _REMARK_WITHHELD} if withhold and remark in own else {})
+
+    fields = shown(adapter.model_dump(), "covers_break")
+    steps = {side: [shown(step, "reason") for step in fields[side]] for side in ("call", "result") if side in fields}
+    return Adapter.model_validate(fields | steps)

@@ -17,6 +17,7 @@ from toolcrib.compat.schema.workload import patterns_met
 
 _CONTENT = ("contentMediaType", "contentEncoding")
 _NEED_REWRITING = frozenset({"pattern", "patternProperties", *_CONTENT})
+_MAX_KEPT = 64  # Values choose the sets of patterns, so there may be no end to them.
 _OPTIONS: dict[str, Any] = {"validate_formats": False, "offline": True, "pattern_options": engine.OPTIONS}
 
 
@@ -38,9 +39,9 @@ class SchemaValidator:
         # Only the patterns that the value meets are compiled, so one that the engine refuses harms no other value.
         patterns = patterns_met(self._node, value)
         try:
-            if patterns not in self._compiled:
-                self._compiled[patterns] = _compile(self._node, patterns)
-            validator = self._compiled[patterns]
+            validator = self._compiled.get(patterns) or compile_validator(self._node, patterns)
+            if len(self._compiled) < _MAX_KEPT:
+                self._compiled[patterns] = validator
             errors = [] if validator.is_valid(value) else list(validator.iter_errors(value))
         except (ValueError, jsonschema_rs.ReferencingError) as error:
             reason = str(error).splitlines()[0]
@@ -60,7 +61,8 @@ class SchemaValidator:
         return _shortened(message)
 
 
-def _compile(node: SchemaNode, patterns: Container[str]) -> jsonschema_rs.Validator:
+def compile_validator(node: SchemaNode, patterns: Container[str] | None) -> jsonschema_rs.Validator:
+    """With only these of its patterns, or with None all of them."""
     if not node.pointer or not node.document.has_references:
         return jsonschema_rs.validator_for(plain_schema(node, patterns), **_OPTIONS)
     registry = jsonschema_rs.Registry([(BASE, plain_schema(node.document.root, patterns))])

@@ -8,7 +8,7 @@ from toolcrib.model import layout
 from toolcrib.model.bindings import matches
 from toolcrib.model.errors import ToolcribError
 from toolcrib.model.fields import JsonObject
-from toolcrib.model.layout import Place
+from toolcrib.model.layout import SERVER_KINDS, Place
 from toolcrib.pipeline.history.renames import renames_in
 from toolcrib.pipeline.history.replay import Replay, meaning_of
 from toolcrib.source.git.command import Git
@@ -127,7 +127,7 @@ class _Scope:
     def _is_own(self, place: Place) -> bool:
         if self._subject is None:
             return True
-        if place.kind not in ("server", "tool", "access", "version"):
+        if place.kind not in SERVER_KINDS:
             return place.kind == "team" and place.id in self._team_ids
         pattern = self._subject.pattern.partition("@")[0]
         server_id, _, folder = place.id.partition("@")[0].partition("/")

@@ -6,9 +6,10 @@ from itertools import pairwise
 from toolcrib.basics import semver
 from toolcrib.basics.json_values import Pointer
 from toolcrib.basics.text import listed, shorten
+from toolcrib.model.file_models import FileModel
 from toolcrib.model.findings import Finding
 from toolcrib.model.layout import server_of
-from toolcrib.model.snapshot import Snapshot
+from toolcrib.model.snapshot import Entry, Snapshot
 
 
 def check_unique_names(snapshot: Snapshot) -> Iterator[Finding]:
@@ -26,12 +27,15 @@ def check_version_references(snapshot: Snapshot) -> Iterator[Finding]:
         versions = snapshot.versions[tool_id]
         named: dict[Pointer, str] = {("current_version",): tool.data.current_version}
         named |= {("version_status", number): number for number in tool.data.version_status}
-        for at, number in named.items():
+        references: list[tuple[Entry[FileModel], Pointer, str]] = [(tool, *each) for each in named.items()]
+        if adapters := snapshot.adapters.get(tool_id):
+            references += [(adapters, ("adapters", row, "to"), a.to) for row, a in enumerate(adapters.data.adapters)]
+        for entry, at, number in references:
             if number not in versions:
                 alternative = f", or use one of {_newest(snapshot, tool_id)}" if versions else ""
                 message = f"{at[0]} names {number}, which {tool_id} does not have"
                 hint = f"add versions/{number}.yaml{alternative}"
-                yield tool.finding("unknown-version", at, message, hint, on_key=len(at) > 1)
+                yield entry.finding("unknown-version", at, message, hint, on_key=at[0] == "version_status")
         for lower, higher in pairwise(versions):
             if semver.precedence(lower) == semver.precedence(higher):
                 message = f"{lower} and {higher} are the same version"

@@ -13,6 +13,7 @@ from toolcrib.basics.json_values import Json, Pointer, canonical, format_pointer
 from toolcrib.basics.text import quoted, shorten
 from toolcrib.changes.compile import digest_of
 from toolcrib.model import layout
+from toolcrib.model.adapters import adapter_faults
 from toolcrib.model.catalog import Catalog
 from toolcrib.model.errors import ToolcribError
 from toolcrib.model.file_models import FORMAT
@@ -84,7 +85,7 @@ def _validate(data: dict[str, Json]) -> tuple[Catalog | None, list[_Fault]]:
             del reduce(getitem, parents, data)[key]  # type: ignore[arg-type]
         catalog = Catalog.model_validate(data)
     # In turn, since a bad id would also show as a dangling reference to it.
-    for check in (_id_faults, _reference_faults, _schema_faults):
+    for check in (_id_faults, _reference_faults, _schema_faults, _adapter_faults):
         if faults := list(islice(check(catalog), _FAULTS_SHOWN + 1)):
             return None, faults
     if catalog.digest != digest:
@@ -125,6 +126,9 @@ def _reference_faults(catalog: Catalog) -> Iterator[_Fault]:
     for index, tool in enumerate(catalog.tools):
         current = layout.version_id(tool.tool_id, tool.current_version)
         references.append((("tools", index, "current_version"), current, "versions"))
+        for number, adapter in enumerate(tool.adapters):
+            release = layout.version_id(tool.tool_id, adapter.to)
+            references.append((("tools", index, "adapters", number, "to"), release, "versions"))
         if tool.deprecated and tool.deprecated.replaced_by:
             references.append((("tools", index, "deprecated", "replaced_by"), tool.deprecated.replaced_by, "tools"))
     for at, wanted, parent in references:
@@ -140,6 +144,12 @@ def _schema_faults(catalog: Catalog) -> Iterator[_Fault]:
         for key, schema in (("input_schema", version.input_schema), ("output_schema", version.output_schema)):
             for fault in () if schema is None else tool_schema_faults(schema, key == "input_schema"):
                 yield _Fault(("versions", index, key, *fault.pointer), fault.message)
+
+
+def _adapter_faults(catalog: Catalog) -> Iterator[_Fault]:
+    for index, tool in enumerate(catalog.tools):
+        for fault in adapter_faults(tool.adapters):
+            yield _Fault(("tools", index, "adapters", *fault.pointer), fault.message)
 
 
 def _where(content: bytes, pointer: Pointer) -> str:

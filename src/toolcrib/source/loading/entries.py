@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from toolcrib.basics.json_values import Json
+from toolcrib.model.adapters import AdaptersFile, adapter_faults
 from toolcrib.model.file_models import FORMAT, FileModel, VersionFile
 from toolcrib.model.findings import Finding
 from toolcrib.model.layout import Place
@@ -38,7 +39,22 @@ def read_entry(place: Place, path: str, content: bytes) -> tuple[Entry[FileModel
             return unreadable_entry(place, path), [too_many_findings(place.subject, path)]
         findings += schema_findings
         entry = replace(entry, faults=(*entry.faults, *(finding.pointer for finding in schema_findings)))
+    if isinstance(data, AdaptersFile) and (step_findings := _adapter_findings(entry, data)):
+        if len(step_findings) > MAX_FINDINGS:
+            return unreadable_entry(place, path), [too_many_findings(place.subject, path)]
+        findings += step_findings
+        entry = replace(entry, faults=(*entry.faults, *(finding.pointer for finding in step_findings)))
     return entry, findings
+
+
+def _adapter_findings(entry: Entry[FileModel], file: AdaptersFile) -> list[Finding]:
+    """A step with a placeholder in it is not looked at again."""
+    broken = {fault[:4] for fault in entry.faults}
+    return [
+        entry.finding(fault.rule, at, fault.message, fault.hint)
+        for fault in adapter_faults(file.adapters)
+        if (at := ("adapters", *fault.pointer))[:4] not in broken and not entry.is_faulty(at)
+    ]
 
 
 def _yaml_finding(fault: YamlFault, place: Place, path: str) -> Finding:

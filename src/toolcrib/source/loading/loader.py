@@ -9,7 +9,7 @@ from typing import Any
 from toolcrib.basics import semver
 from toolcrib.model.file_models import FORMAT, FileModel
 from toolcrib.model.findings import Finding
-from toolcrib.model.layout import Kind, Place, server_of, split_version_id
+from toolcrib.model.layout import SERVER_KINDS, Kind, Place, server_of, split_version_id
 from toolcrib.model.snapshot import Entry, Snapshot
 from toolcrib.source.loading.entries import read_entry, unreadable_entry
 from toolcrib.source.loading.survey import refusal_of, survey
@@ -69,7 +69,7 @@ def _blob_id(content: bytes) -> str:
 def _implied_places(places: Iterable[Place]) -> Iterator[Place]:
     """The files that must exist, given these."""
     yield Place("registry")
-    of_tools = (place for place in places if place.kind in ("tool", "access", "version"))
+    of_tools = (place for place in places if place.kind in SERVER_KINDS and place.kind != "server")
     for tool_id in {split_version_id(place.id)[0] if place.kind == "version" else place.id for place in of_tools}:
         yield Place("tool", tool_id)
         yield Place("server", server_of(tool_id))
@@ -90,6 +90,7 @@ def _snapshot(entries: Mapping[Place, Entry[FileModel]]) -> Snapshot:
         servers=MappingProxyType(by_kind["server"]),
         tools=MappingProxyType(by_kind["tool"]),
         access=MappingProxyType(by_kind["access"]),
+        adapters=MappingProxyType(by_kind["adapters"]),
         versions=MappingProxyType(
             {
                 tool_id: MappingProxyType({number: found[number] for number in semver.ascending(found)})

@@ -10,6 +10,7 @@ from pydantic_core import ErrorDetails
 from toolcrib.basics.json_values import Json, Pointer
 from toolcrib.basics.text import quoted, shorten
 from toolcrib.model import file_models
+from toolcrib.model.adapters import Adapter, AdaptersFile, DeclaredStep
 from toolcrib.model.fields import REFUSED
 from toolcrib.model.file_models import FileModel
 from toolcrib.model.findings import Finding
@@ -26,6 +27,7 @@ FILE_MODELS: dict[Kind, type[FileModel]] = {
     "server": file_models.ServerFile,
     "tool": file_models.ToolFile,
     "access": file_models.AccessFile,
+    "adapters": AdaptersFile,
     "version": file_models.VersionFile,
     "binding": file_models.BindingFile,
 }
@@ -37,6 +39,7 @@ _NESTED_MODELS: dict[object, type[FileModel]] = {
     "grants": file_models.Grant,
     "tool_field_mappings": file_models.FieldMappings,
     "waivers": file_models.Waiver,
+    "adapters": Adapter,
 }
 _MAX_PATCH_ROUNDS = 8  # two for each level of a model, to drop a value and to fill one in
 _NIL_UUID = "00000000-0000-0000-0000-000000000000"
@@ -49,6 +52,9 @@ _PLACEHOLDERS: dict[object, Json] = {
     "published_at": "1970-01-01",
     "current_version": "0.0.0",
     "status": "deprecated",
+    "to": "0.0.0",
+    "op": "prune",
+    "path": "",
     "permission_level": "discover",
     "input_schema": {},
     "tool_field_mappings": dict.fromkeys(file_models.FieldMappings.model_fields, _NIL_UUID),
@@ -95,7 +101,7 @@ def validate_file(document: YamlDocument, place: Place, path: str) -> tuple[File
         pointer = _pointer(error)
         faulty.append(pointer)
         if _is_unknown_key(error):
-            known = _keys(_NESTED_MODELS[pointer[0]] if len(pointer) > 1 else model)
+            known = _keys(_owner(model, pointer) or model)
             absent = [key for key in known if key not in _parent(values, pointer)]
             rule, message, hint, meant = advise(str(pointer[-1]), place.kind, known, absent)
             if meant in absent:
@@ -150,7 +156,7 @@ def _explain(error: ErrorDetails, model: type[FileModel]) -> tuple[str, str, str
     pointer, kind = _pointer(error), error["type"]
     name = _display_name(pointer)
     if kind == "missing":
-        owner = _NESTED_MODELS.get(pointer[0]) if len(pointer) > 1 else model
+        owner = _owner(model, pointer)
         field = owner.model_fields.get(str(pointer[-1])) if owner else None
         about = field.description if field else None
         if owner is file_models.FieldMappings:
@@ -162,6 +168,13 @@ def _explain(error: ErrorDetails, model: type[FileModel]) -> tuple[str, str, str
         return "invalid-value", f"{name} is blank", "fill it in, or remove it if it is optional"
     expected, hint = _EXPECTED.get(kind, ("something else", error["msg"]))
     return "invalid-value", f"{name} should be {expected}, not {_describe(error['input'])}", hint
+
+
+def _owner(model: type[FileModel], pointer: Pointer) -> type[FileModel] | None:
+    """The model of the mapping that has the key at `pointer`."""
+    if len(pointer) == 1:
+        return model
+    return DeclaredStep if pointer[0] == "adapters" and len(pointer) > 3 else _NESTED_MODELS.get(pointer[0])
 
 
 def _errors(model: type[FileModel], values: dict[str, Json]) -> list[ErrorDetails]:

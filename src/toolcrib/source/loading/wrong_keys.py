@@ -62,7 +62,7 @@ _MISPLACED = (
         "move it to that version's file",
     ),
     _MisplacedKeys(
-        ("description", "enabled", "streaming", "current_version", "annotations", "tags", "title", "name"),
+        ("enabled", "streaming", "current_version", "annotations", "tags", "title", "name"),
         ("version",),
         "belongs to the tool, in tool.yaml: it must stay editable after the version is frozen",
         "move it to tool.yaml",
@@ -72,6 +72,12 @@ _MISPLACED = (
         ("version",),
         "belongs under `version_status` in tool.yaml: a version's file stays frozen through its whole life",
         "use `toolcrib deprecate` or `toolcrib yank`",
+    ),
+    _MisplacedKeys(
+        ("adapter", "adapters", "covers_break"),
+        ("tool", "version", "server", "access"),
+        "belongs in the tool's adapters.yaml: an adapter stays editable, and may be written after its release",
+        "move it there; `toolcrib adapt TOOL_ID` drafts one",
     ),
     _MisplacedKeys(
         ("tools",),

@@ -1,0 +1,35 @@
+"""Hunt for a wrong migration window in many more generated cases than the test suite does.
+
+    python -m benchmarks.adapters_hunt [--cases 50000] [--first-seed 0]
+
+Half of the cases are releases of tool-like schemas, and half are arbitrary steps between arbitrary schemas.
+"""
+
+import argparse
+import sys
+from collections import Counter
+
+from tests.compat.adapters import hunt
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--cases", type=int, default=50_000)
+    parser.add_argument("--first-seed", type=int, default=0)
+    options = parser.parse_args()
+    failures = 0
+    for check in (hunt.check_releases, hunt.check_arbitrary):
+        outcomes: Counter[str] = Counter(contradicted=0)
+        for seed in range(options.first_seed, options.first_seed + options.cases // 2):
+            try:
+                outcomes.update(check(seed))
+            except AssertionError as failure:
+                print(failure, flush=True)
+                outcomes["contradicted"] += 1
+        failures += outcomes["contradicted"]
+        print(f"{check.__name__}: {dict(sorted(outcomes.items()))}", flush=True)
+    return int(failures > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

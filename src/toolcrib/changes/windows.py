@@ -1,0 +1,195 @@
+"""A team's migration window: whether calls written for its version work on the version that the server runs."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from typing import TYPE_CHECKING, Literal
+
+from toolcrib.basics.json_values import format_pointer, same
+from toolcrib.changes.steps import Step, Steps
+from toolcrib.changes.verdicts import Cause
+from toolcrib.compat.result import Side
+from toolcrib.model.findings import Example
+from toolcrib.model.resolution import ToolAccess
+from toolcrib.model.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from toolcrib.compat.adapters.bridge import Obstacle
+    from toolcrib.compat.adapters.proof import Gap
+    from toolcrib.model.calls.routes import Route, Routes
+    from toolcrib.model.catalog import Inventory
+
+WindowState = Literal["compatible", "bridged", "unbridged"]
+
+# Breaks that no validator shows, so that no proof about values speaks for them.
+_BEYOND_VALIDATION = ("header-changed", "discriminator-changed", "nullable-changed", "unicode-changed")
+
+
+@dataclass(frozen=True, slots=True)
+class Window:
+    """From the `version` that callers get to the one at its `end`, which the server should be running."""
+
+    version: str
+    end: str
+    state: WindowState
+    adapters: tuple[str, ...] = ()  # the `to` of each that lies in it
+    reasons: tuple[str, ...] = ()  # why it is unbridged
+    example: Example | None = None  # a call or a result that shows it
+    declared_by: str | None = None  # a version on the way that declares a break, which no adapter covers
+    judged: bool = True  # False: one of the tool's files has an error, which is reported where it is
+
+    @property
+    def why(self) -> str:
+        return self.reasons[0] if self.reasons else ""
+
+
+class Windows:
+    """The windows of a registry or a catalog. Each is judged when it is first asked for, and only then."""
+
+    def __init__(self, routes: Callable[[str], "Routes | None"], steps: Steps, strict: bool) -> None:
+        self.routes, self._steps, self._strict = cache(routes), steps, strict
+        self._known: dict[tuple[str, str, str], Window] = {}
+
+    @classmethod
+    def of_snapshot(cls, snapshot: Snapshot, strict: bool | None = None, steps: Steps | None = None) -> "Windows":
+        """`strict` defaults to the snapshot's own policy. `steps` hands on what was judged by the same reading."""
+
+        def routes(tool_id: str) -> "Routes | None":
+            from toolcrib.model.calls.routes import Routes
+
+            return Routes.of_snapshot(snapshot, tool_id)
+
+        strict = snapshot.settings.data.policy.strict if strict is None else strict
+        return cls(routes, steps or Steps.of_snapshot(snapshot, strict), strict)
+
+    @classmethod
+    def of_catalog(cls, catalog: "Inventory", steps: Steps | None = None) -> "Windows":
+        def routes(tool_id: str) -> "Routes":
+            from toolcrib.model.calls.routes import Routes
+
+            return Routes.of_catalog(catalog, tool_id)
+
+        return cls(routes, steps or Steps.of_catalog(catalog), catalog.strict)
+
+    def of_team(self, access: ToolAccess, team_id: str) -> Window | None:
+        """None if the team gets the version that the server runs, or gets none. Its level is not looked at."""
+        version = access.version_for(team_id)
+        return None if version is None else self.between(access.tool_id, version, access.window_end(version))
+
+    def between(self, tool_id: str, version: str, end: str) -> Window | None:
+        """None if the two are the same version."""
+        if version == end:
+            return None
+        key = (tool_id, version, end)
+        if key not in self._known:
+            if routes := self.routes(tool_id):
+                self._known[key] = _judge(routes.between(version, end), self._steps.between(*key), self._strict)
+            else:
+                reason = "one of the tool's schemas or adapters has an error"
+                self._known[key] = Window(version, end, "unbridged", reasons=(reason,), judged=False)
+        return self._known[key]
+
+
+def _judge(route: "Route", step: Step, strict: bool) -> Window:
+    faults = [*_call_faults(route, step, strict), *_result_faults(route, step, strict)]
+    faults.sort(key=lambda fault: fault[1] is None)
+    reasons = [reason for reason, _ in faults]
+    if route.declared_break:
+        reasons.append(f"{route.declared_break} declares a break that no schema shows")
+    state: WindowState = "unbridged" if reasons else "bridged" if route.adapters else "compatible"
+    adapters = tuple(adapter.to for adapter in route.adapters)
+    example = faults[0][1] if faults else None
+    return Window(route.version, route.running, state, adapters, tuple(reasons), example, route.declared_break)
+
+
+_Fault = tuple[str, Example | None]
+
+
+def _call_faults(route: "Route", step: Step, strict: bool) -> list[_Fault]:
+    if not any(adapter.call for adapter in route.adapters):
+        versions = route.routes.versions
+        unchanged = same(versions[route.version].input_schema, versions[route.running].input_schema)
+        if (faults := _blockers(step, "input")) or unchanged:
+            return faults
+
+    from toolcrib.compat.adapters.proof import call_gap, parameter_gap
+
+    if route.calls.steps:
+        proved = _gap_faults(call_gap(route.calls, strict), route, "input")
+        return proved + _blockers(step, "input", _BEYOND_VALIDATION) if proved else _beyond_the_proof(route, step)
+    # The strict reading allows a parameter to go, but a call that uses it is refused all the same.
+    gap = parameter_gap(route.calls, strict)
+    return _gap_faults(gap if gap and (gap.shown or strict) else None, route, "input")
+
+
+def _beyond_the_proof(route: "Route", step: Step) -> list[_Fault]:
+    """The default reading assumes that some keys were never sent. A version's own examples show what was."""
+    from toolcrib.compat.adapters.proof import Gap
+
+    faults = _blockers(step, "input", _BEYOND_VALIDATION)
+    for call in route.routes.versions[route.version].examples:
+        obstacles = tuple(each for each in route.calls.carry(call)[1] if each.kind in ("unfit", "only", "overwrite"))
+        faults += _gap_faults(Gap(obstacles, True, call) if obstacles else None, route, "input")
+    return faults
+
+
+def _result_faults(route: "Route", step: Step, strict: bool) -> list[_Fault]:
+    promised, given = (route.routes.versions[each].output_schema is not None for each in (route.version, route.running))
+    if promised and not given:
+        return _blockers(step, "output") or [("output: output schema removed", None)]
+    if not any(adapter.result for adapter in route.adapters) or route.results is None:
+        return _blockers(step, "output")
+
+    from toolcrib.compat.adapters.proof import result_gap
+
+    return _gap_faults(result_gap(route.results, strict), route, "output") + _blockers(
+        step, "output", _BEYOND_VALIDATION
+    )
+
+
+def _blockers(step: Step, side: Side, rules: tuple[str, ...] = ()) -> list[_Fault]:
+    causes = (c for c in step.judgement.blockers if c.side == side and (not rules or c.change.rule in rules))
+    return [(cause.message, _example_of(cause, step)) for cause in causes]
+
+
+def _example_of(cause: Cause, step: Step) -> Example | None:
+    return cause.example and Example(cause.example.value, _caption(cause.side, cause.removes, step.old, step.new))
+
+
+def _gap_faults(gap: "Gap | None", route: "Route", side: Side) -> list[_Fault]:
+    if gap is None:
+        return []
+    removes = gap.obstacles[0].kind in ("retired", "missing")
+    example = Example(gap.example, _caption(side, removes, route.version, route.running)) if gap.shown else None
+    prefix = "output: " if side == "output" else ""
+    return [(prefix + _reason(obstacle, route, side), example) for obstacle in gap.obstacles]
+
+
+def _caption(side: Side | None, removes: bool, version: str, end: str) -> str:
+    if side == "input":
+        return f"this call fits {version} and {'uses what is removed' if removes else 'would be refused'}"
+    if removes:
+        return f"callers of {version} may rely on a result like this"
+    return f"{end} may return this, and it cannot be made to fit {version}"
+
+
+def _reason(obstacle: "Obstacle", route: "Route", side: Side) -> str:
+    from toolcrib.compat.adapters.steps import format_path
+
+    place = f"`{format_path(obstacle.pointer)}`"
+    match obstacle.kind:
+        case "retired":
+            return f"{place} is gone from {route.running}, and no step renames or drops it"
+        case "missing":
+            return f"{place} is gone from {route.running}, and no `result` step supplies or drops it"
+        case "unreviewed":
+            return f"{place} is a parameter of {route.running} that {route.version} does not declare"
+        case "only":
+            return f"{place} is dropped only when it is {obstacle.detail}"
+        case "overwrite":
+            return f"renaming `{obstacle.detail}` would overwrite {place}"
+        case "unfit":
+            at = f" at `{format_pointer(obstacle.pointer)}`" if obstacle.pointer else ""
+            what = f"call does not fit {route.running}" if side == "input" else f"result does not fit {route.version}"
+            return f"the adapted {what}{at}: {obstacle.detail}"
+    return f"cannot tell if the adapted {'calls' if side == 'input' else 'results'} fit: {obstacle.detail}"
