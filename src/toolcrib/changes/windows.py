@@ -178,6 +178,8 @@ def _reason(obstacle: "Obstacle", route: "Route", side: Side) -> str:
 
     place = f"`{format_path(obstacle.pointer)}`"
     match obstacle.kind:
+        case "retired" if obstacle.detail:
+            return f"{place} is moved to `{obstacle.detail}`, which {route.running} does not declare"
         case "retired":
             return f"{place} is gone from {route.running}, and no step renames or drops it"
         case "missing":

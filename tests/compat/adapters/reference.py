@@ -109,21 +109,23 @@ def key_states(root, value):
     def fits(schema, part):
         return validator.evolve(schema=schema).is_valid(part)
 
-    def visit(schemas, part, pointer):
+    def visit(schemas, part, pointer, is_read):
         rules = [each for schema in schemas for each in applying(schema, part)]
         if isinstance(part, list):
             for index, item in enumerate(part):
                 own = [[*rule.get("prefixItems", ()), *[rule.get("items")] * len(part)][index] for rule in rules]
-                visit(own, item, (*pointer, index))
+                visit(own, item, (*pointer, index), is_read)
         elif isinstance(part, dict):
-            free = pointer and not any(rule.get("properties") for rule in rules)
+            free = pointer and is_read and not any(map(_speaks_of_keys, rules))
             for key, member in part.items():
                 own = [rule["properties"][key] for rule in rules if key in rule.get("properties", ())]
                 states[*pointer, key] = "declared" if own else "free" if free else "other"
                 others = [
                     rule.get("additionalProperties")
                     for rule in rules
-                    if key not in rule.get("properties", ()) and "patternProperties" not in rule
+                    if "additionalProperties" in rule
+                    and key not in rule.get("properties", ())
+                    and not any(fits({"pattern": pattern}, key) for pattern in rule.get("patternProperties", ()))
                 ]
                 matched = [
                     each
@@ -131,7 +133,19 @@ def key_states(root, value):
                     for pattern, each in rule.get("patternProperties", {}).items()
                     if fits({"pattern": pattern}, key)
                 ]
-                visit(own + others + matched, member, (*pointer, key))
+                inner = own + others + matched or [rule.get("unevaluatedProperties") for rule in rules]
+                visit(inner, member, (*pointer, key), states[*pointer, key] != "other" or any(map(_asserts, inner)))
 
-    visit([root], value, ())
+    visit([root], value, (), True)
     return states
+
+
+def _asserts(schema):
+    return isinstance(schema, dict) and bool(schema)
+
+
+def _speaks_of_keys(rule):
+    return any(
+        _asserts(rule.get(key))
+        for key in ("properties", "patternProperties", "additionalProperties", "unevaluatedProperties")
+    )

@@ -16,6 +16,7 @@ from toolcrib.compat.adapters.steps import (
     Rename,
     Translate,
     destination,
+    format_path,
     leads_to,
     origins,
 )
@@ -185,7 +186,8 @@ class CallBridge(Bridge):
                 retired = key.pointer in declared_earlier or self._left_behind(key)
             if retired:
                 told.add(pointer)
-                yield Obstacle("retired", key.pointer if key else pointer)
+                sent_at = key.pointer if key else pointer
+                yield Obstacle("retired", sent_at, "" if sent_at == pointer else format_path(pointer))
                 if len(told) > MAX_OBSTACLES:
                     return
 

@@ -11,7 +11,7 @@ from toolcrib.source.trees import Item
 
 _WHERE_THINGS_GO = (
     "move or remove it. A registry holds registry.yaml, waivers.yaml, teams/*.yaml, bindings/*.yaml, "
-    "servers/*/server.yaml and, in servers/*/<tool>/, tool.yaml, access.yaml and versions/<semver>.yaml"
+    "servers/*/server.yaml and, in servers/*/<tool>/, tool.yaml, access.yaml, adapters.yaml and versions/<semver>.yaml"
 )
 
 
