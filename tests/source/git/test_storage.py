@@ -78,6 +78,22 @@ def test_a_filter_that_only_tidies_needs_no_way_back(repo):
     assert repo.check().rules() == ["version-changed"]
 
 
+@pytest.mark.parametrize("store", ["lfs", "filter"])
+@pytest.mark.parametrize(
+    "setup", [("config", "core.splitIndex", "true"), ("sparse-checkout", "set", "--sparse-index", "registry")]
+)
+def test_reading_through_a_filter_leaves_the_repository_alone(repo, store, setup):
+    STORES[store](repo)
+    repo.git(*setup)
+    repo.replace(VERSION_FILE, "500", "501")
+    repo.git("add", "-A")
+    repo.write(".git/hooks/post-index-change", "#!/bin/sh\ntouch .git/hook-ran")
+    (repo.root / ".git/hooks/post-index-change").chmod(0o755)
+    before = sorted((repo.root / ".git").iterdir())
+    assert repo.check("--staged").rules() == ["version-changed"]
+    assert sorted((repo.root / ".git").iterdir()) == before
+
+
 @pytest.fixture
 def blobless(repo):
     """A blobless clone on a branch that edits five files, so that it lacks their blobs at the base."""

@@ -12,6 +12,14 @@ from toolcrib.model.errors import ToolcribError
 from toolcrib.source.location import Location
 
 _BLOBS_AT_ONCE = 2000
+# A temporary index must leave nothing in the repository, and start neither a hook nor a daemon.
+_PLAIN_INDEX = (
+    "core.splitIndex=false",
+    "core.sparseCheckout=false",
+    "index.sparse=false",
+    "core.fsmonitor=",
+    f"core.hooksPath={os.devnull}",
+)
 
 
 @dataclass(frozen=True)
@@ -35,7 +43,9 @@ class Git:
         # GIT_INDEX_FILE stays: `git commit -a` stages into a temporary index.
         environment = {k: v for k, v in os.environ.items() if k not in ("GIT_DIR", "GIT_WORK_TREE")}
         environment |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0"}
-        environment |= {"GIT_INDEX_FILE": os.fspath(self.index)} if self.index else {}
+        if self.index:
+            environment["GIT_INDEX_FILE"] = os.fspath(self.index)
+            options = [*options, *(word for setting in _PLAIN_INDEX for word in ("-c", setting))]
         command = ["git", "--literal-pathspecs", *options, *arguments]
         try:
             done = subprocess.run(command, cwd=self.root, env=environment, input=stdin, capture_output=True)
@@ -89,6 +99,7 @@ class Git:
                 raise ToolcribError(message, f"run this once where {self.promisor} can be reached") from None
 
     def blobs(self, blob_ids: Sequence[str]) -> Iterator[bytes]:
+        self.fetch_missing(blob_ids)
         for first in range(0, len(blob_ids), _BLOBS_AT_ONCE):
             batch = blob_ids[first : first + _BLOBS_AT_ONCE]
             output = self.run("cat-file", "--batch", stdin="\n".join([*batch, ""]).encode())

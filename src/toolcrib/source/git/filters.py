@@ -46,7 +46,7 @@ def unrestorable(path: str, filter_name: str) -> ToolcribError:
 def _stage(git: Git, blobs: Mapping[str, str]) -> None:
     if blobs:
         rows = "".join(f"100644 {blob_id}\t{path}\0" for path, blob_id in blobs.items())
-        git.run("update-index", "--no-split-index", "-z", "--index-info", stdin=os.fsencode(rows))
+        git.run("update-index", "-z", "--index-info", stdin=os.fsencode(rows))
 
 
 def _filters(git: Git, paths: Sequence[str], *options: str) -> dict[str, str]:

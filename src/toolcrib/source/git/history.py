@@ -54,5 +54,4 @@ def earlier_contents(git: Git, prefix: str, paths: Collection[str]) -> Iterator[
     fields = git.records("log", "--first-parent", *layout, "HEAD", "--", *scope)
     changes = ((path, details.split()) for details, path in zip(fields[::2], fields[1::2], strict=True))
     blobs = [(path, blob_id) for path, (_, mode, _, blob_id, _) in changes if path in paths and mode.startswith("100")]
-    git.fetch_missing(blob_id for _, blob_id in blobs)
     return zip((path for path, _ in blobs), git.blobs([blob_id for _, blob_id in blobs]), strict=True)
