@@ -22,10 +22,13 @@ _OPTIONS: dict[str, Any] = {"validate_formats": False, "offline": True, "pattern
 
 
 class SchemaValidator:
-    """Validates values against a subschema. Its methods raise Undecided."""
+    """Validates values against a subschema. Its methods raise Undecided.
 
-    def __init__(self, node: SchemaNode) -> None:
-        self._node = node
+    With a `mask`, its reasons have those words where they would quote the value.
+    """
+
+    def __init__(self, node: SchemaNode, mask: str | None = None) -> None:
+        self._node, self._mask = node, mask
         self._compiled: dict[frozenset[str], jsonschema_rs.Validator] = {}
 
     def accepts(self, value: Json) -> bool:
@@ -39,7 +42,7 @@ class SchemaValidator:
         # Only the patterns that the value meets are compiled, so one that the engine refuses harms no other value.
         patterns = patterns_met(self._node, value)
         try:
-            validator = self._compiled.get(patterns) or compile_validator(self._node, patterns)
+            validator = self._compiled.get(patterns) or compile_validator(self._node, patterns, self._mask)
             if len(self._compiled) < _MAX_KEPT:
                 self._compiled[patterns] = validator
             errors = [] if validator.is_valid(value) else list(validator.iter_errors(value))
@@ -61,13 +64,15 @@ class SchemaValidator:
         return _shortened(message)
 
 
-def compile_validator(node: SchemaNode, patterns: Container[str] | None) -> jsonschema_rs.Validator:
+def compile_validator(
+    node: SchemaNode, patterns: Container[str] | None, mask: str | None = None
+) -> jsonschema_rs.Validator:
     """With only these of its patterns, or with None all of them."""
     if not node.pointer or not node.document.has_references:
-        return jsonschema_rs.validator_for(plain_schema(node, patterns), **_OPTIONS)
+        return jsonschema_rs.validator_for(plain_schema(node, patterns), mask=mask, **_OPTIONS)
     registry = jsonschema_rs.Registry([(BASE, plain_schema(node.document.root, patterns))])
     reference = {"$ref": f"{BASE}#{quote(format_pointer(node.pointer))}"}
-    return jsonschema_rs.validator_for(reference, registry=registry, **_OPTIONS)
+    return jsonschema_rs.validator_for(reference, registry=registry, mask=mask, **_OPTIONS)
 
 
 def plain_schema(node: SchemaNode, only: Container[str] | None = None) -> Schema:

@@ -9,6 +9,7 @@ from toolcrib.compat.adapters.declarations import Declarations
 from toolcrib.compat.adapters.steps import format_path
 from toolcrib.compat.budget import Undecided
 from toolcrib.compat.schema.checker import checked_copy
+from toolcrib.model.adapters import DeclaredStep
 from toolcrib.model.calls import refusals
 from toolcrib.model.calls.prepared import PreparedCall, UnfitResultError
 from toolcrib.model.calls.routes import Route, Routes
@@ -24,6 +25,11 @@ class CallPlan:
     def __init__(self, route: Route, running: str, blocked: str | None) -> None:
         self.version, self.running = route.version, running
         self._route, self._blocked = route, blocked
+
+    @property
+    def result_steps(self) -> list[DeclaredStep]:
+        """What is done to a result. Two plans with equal steps hand the same result back alike."""
+        return [step for adapter in reversed(self._route.adapters) for step in adapter.result]
 
     def prepare(self, arguments: Json, server: Declarations | None = None) -> PreparedCall:
         """`server` is the input schema that the server itself lists, where that is not the running version's.
@@ -94,7 +100,7 @@ class CallPlans:
         except Undecided:
             size = inf  # The validator then counts its work, and names what it cannot read.
         try:
-            reasons = self._routes_of(catalog, tool_id).inputs[version].checker.reasons(arguments, size)
+            reasons = self._routes_of(catalog, tool_id).inputs[version].checker.reasons(arguments, size, quoting=True)
         except Undecided as reason:
             return [str(reason)]
         return [f"{format_pointer(pointer)}: {message}" if pointer else message for pointer, message in reasons]
