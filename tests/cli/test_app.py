@@ -21,6 +21,8 @@ def commands(group=toolcrib, path=()):
 
 def test_every_command_takes_a_registry_and_a_format():
     for path, command in commands():
+        if path == ("serve",):
+            continue  # it enforces a published catalog, and prints no result
         options = {flag: parameter for parameter in command.params for flag in parameter.opts}
         assert "--registry" in options or path[0] in ("sign", "verify"), path  # these read an artifact
         assert {"text", "json"} <= set(options["--format"].type.choices), path

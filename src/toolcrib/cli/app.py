@@ -34,6 +34,9 @@ SECTIONS = {
         "codeowners": "writing.codeowners",
         "recover": "writing.recover",
     },
+    "Enforce the catalog": {
+        "serve": "running.serve",
+    },
     "Ask running servers": {
         "drift": "running.drift",
         "probe": "running.probe",

@@ -1,0 +1,1 @@
+"""One call, from its decision to its line in the call log."""

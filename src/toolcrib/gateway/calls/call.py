@@ -1,0 +1,56 @@
+"""A call as a client made it, and how it ended."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from mcp.shared.dispatcher import ProgressFnT
+
+from toolcrib.gateway.policy.endpoints import Caller
+from toolcrib.gateway.servers.session import Ask
+from toolcrib.model.fields import JsonObject
+
+Decision = Literal["allowed", "refused", "denied"]
+Outcome = Literal[
+    "ok", "question", "tool_error", "server_error", "bad_result", "timeout", "unavailable", "cancelled", "not_sent"
+]
+
+
+@dataclass(slots=True)
+class ToolCall:
+    caller: Caller
+    name: str  # as the endpoint knows the tool
+    arguments: JsonObject
+    capabilities: JsonObject  # the kinds of question that the client can answer
+    continuation: JsonObject  # `inputResponses` and `requestState`, if this answers a server's question
+    trace: JsonObject  # the W3C trace context in its `_meta`
+    on_progress: ProgressFnT | None
+    ask: Ask | None  # how to put a question to a session-era client; a newer one gets it as a result
+
+
+@dataclass(slots=True)
+class CallRecord:
+    """Filled in as the call proceeds, so that it is true wherever the call stops."""
+
+    digest: str
+    decision: Decision = "denied"
+    outcome: Outcome = "not_sent"
+    tool_id: str | None = None
+    version: str | None = None
+    running: str | None = None
+    parameters: list[str] = field(default_factory=list)
+
+
+class CallFailure(Exception):
+    """Ends a call with a tool error, which is what a model gets to read."""
+
+    def __init__(self, text: str, outcome: Outcome = "not_sent") -> None:
+        super().__init__(text)
+        self.text, self.outcome = text, outcome
+
+
+class CallRefusal(CallFailure):
+    """The gateway decided not to send the call."""
+
+    def __init__(self, *reasons: str) -> None:
+        listed = f" {reasons[0]}" if len(reasons) == 1 else "".join(f"\n- {reason}" for reason in reasons)
+        super().__init__(f"The call was refused, and did not run:{listed}")

@@ -1,0 +1,85 @@
+"""Having the catalog decide a call, once for each version that its server may be running."""
+
+from typing import NamedTuple
+
+import anyio
+from mcp.shared.inbound import mcp_param_headers
+
+from toolcrib.basics.json_values import same
+from toolcrib.gateway.calls.call import CallRefusal, ToolCall
+from toolcrib.gateway.limits import MAX_REQUEST_BYTES
+from toolcrib.gateway.policy.policy import GatewayPolicy
+from toolcrib.gateway.servers.connection import Connection
+from toolcrib.gateway.servers.running import RunningVersion, running_version
+from toolcrib.gateway.servers.target import Target
+from toolcrib.model.calls.plans import CallPlan
+from toolcrib.model.calls.prepared import PreparedCall
+from toolcrib.model.catalog import Catalog, plan_call
+from toolcrib.model.entities import Tool
+from toolcrib.model.fields import JsonObject
+from toolcrib.source.limits import measure
+
+
+class Permit(NamedTuple):
+    """A call that may be sent."""
+
+    prepared: list[PreparedCall]  # one for each version seen, all with the same arguments
+    running: str
+    headers: dict[str, str]  # the arguments that the server wants repeated, by `x-mcp-header`
+    target: Target
+
+
+def plan_for(policy: GatewayPolicy, call: ToolCall, tool: Tool, running: str | None = None) -> CallPlan:
+    """What `Catalog.prepare_call` decides with. Raises CallRefusal if the grant has just run out."""
+    staging = policy.includes_staging(call.caller.endpoint)
+    if plan := plan_call(policy.catalog, call.caller.team_id, tool.tool_id, running, include_staging=staging):
+        return plan
+    raise CallRefusal(f"{tool.tool_id} is no longer available")
+
+
+def require_within_limit(arguments: JsonObject) -> None:
+    """Raises CallRefusal. Over HTTP such a request is turned away unread, but stdio has no such step."""
+    if measure(arguments)[0] > MAX_REQUEST_BYTES:
+        raise CallRefusal(f"the arguments are over the limit of {MAX_REQUEST_BYTES // 2**20} MiB")
+
+
+async def running_versions(catalog: Catalog, tool: Tool, connection: Connection) -> list[RunningVersion | None]:
+    """What the tool is in each list that the call might meet; None where it has drifted.
+
+    A list without the tool is left out: a call that meets it does nothing.
+    """
+    found = []
+    for listing in connection.listings:
+        if entries := listing.entries.get(tool.name):
+            digest, running = listing.running.get(tool.name, (None, None))
+            if digest != catalog.digest:
+                # Masked as `import` does, so that a secret in a schema is no difference. A proof may take seconds.
+                masked = connection.upstream.target.mask.in_tools(entries)
+                running = await anyio.to_thread.run_sync(running_version, catalog, tool.tool_id, masked)
+                listing.running[tool.name] = catalog.digest, running
+            found.append(running)
+    return found
+
+
+def decide(
+    policy: GatewayPolicy, call: ToolCall, tool: Tool, found: list[RunningVersion | None], target: Target
+) -> Permit:
+    """Raises CallRefusal unless the call is let through, and comes out the same, for each version found."""
+    versions = [running for running in found if running]
+    if not found or len(versions) < len(found):
+        how = "has drifted: its server's schemas honour no registered version" if found else "is gone from its server"
+        remedy = f"No other arguments will help: the tool's owner must run `toolcrib drift {tool.server_id}`"
+        raise CallRefusal(f"{tool.tool_id} {how}. {remedy}")
+    plans = [plan_for(policy, call, tool, running.number) for running in versions]
+    calls = [plan.prepare(call.arguments, running.declarations) for plan, running in zip(plans, versions, strict=True)]
+    if refusals := dict.fromkeys(reason for prepared in calls for reason in prepared.refusals):
+        raise CallRefusal(*refusals)
+    for plan, prepared in zip(plans[1:], calls[1:], strict=True):
+        if not same(prepared.arguments, calls[0].arguments) or plan.result_steps != plans[0].result_steps:
+            numbers = " and ".join(sorted({running.number for running in versions}))
+            why = f"the server runs versions {numbers} side by side, and this call would not be the same in each"
+            raise CallRefusal(f"{why}. Try again when its deployment has finished")
+    headers: dict[str, str] = {}
+    for running in versions:
+        headers |= mcp_param_headers(running.header_paths, calls[0].arguments)
+    return Permit(calls, versions[-1].number, headers, target)

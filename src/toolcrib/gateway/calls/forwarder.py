@@ -1,0 +1,214 @@
+"""The path of every call: let it in, decide it, send it once, adapt its result, and record it."""
+
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import anyio
+from anyio.abc import TaskGroup
+from mcp import MCPError, types
+
+from toolcrib.gateway.calls.call import CallFailure, CallRecord, CallRefusal, ToolCall
+from toolcrib.gateway.calls.decision import Permit, decide, plan_for, require_within_limit, running_versions
+from toolcrib.gateway.calls.log import CallLog
+from toolcrib.gateway.calls.questions import STATE_PREFIX, OpenCall, is_question, put_to_client, require_answerable
+from toolcrib.gateway.calls.results import adapted_result, checked_result, tool_error
+from toolcrib.gateway.calls.sending import MAY_HAVE_RUN, Outgoing, SessionEnded, send
+from toolcrib.gateway.limits import MAX_QUESTION_ROUNDS
+from toolcrib.gateway.monitor import Monitor
+from toolcrib.gateway.policy.policy import GatewayPolicy, ServedTool
+from toolcrib.gateway.policy.watcher import PolicyWatcher
+from toolcrib.gateway.servers.connection import Connection
+from toolcrib.gateway.servers.pool import ConnectionPool, ServerMoved
+from toolcrib.gateway.settings import GatewaySettings
+from toolcrib.live.answers import Failure
+from toolcrib.model.fields import JsonObject
+
+
+def unknown_tool() -> MCPError:
+    """One error for every cause, so that it does not reveal which tools exist."""
+    return MCPError(types.INVALID_PARAMS, "Unknown tool: it does not exist, or is not available to this team")
+
+
+class Forwarder:
+    def __init__(
+        self,
+        tasks: TaskGroup,
+        watcher: PolicyWatcher,
+        pool: ConnectionPool,
+        log: CallLog | None,
+        settings: GatewaySettings,
+        monitor: Monitor,
+    ) -> None:
+        self._tasks, self._watcher, self._pool, self._log = tasks, watcher, pool, log
+        self._settings, self._monitor = settings, monitor
+        self._open_calls: dict[str, OpenCall] = {}
+        self._by_server: Counter[tuple[str, str | None]] = Counter()
+        self.is_closing = False
+
+    async def forward(self, call: ToolCall) -> JsonObject:
+        """The result for the client. Raises MCPError for a tool that it may not call, and for a server's own error."""
+        started, record = time.perf_counter(), CallRecord(self._watcher.policy.catalog.digest)
+        try:
+            policy, served = self._admit(call, record)
+            if self._settings.has_one_client:
+                require_within_limit(call.arguments)
+            if self._log:
+                record.parameters = plan_for(policy, call, served.tool).parameters(call.arguments)
+            with self.slot(call.caller.team_id, served.tool.server_id):
+                return await self._converse(call, record)
+        except CallFailure as failure:
+            record.outcome = failure.outcome
+            if isinstance(failure, CallRefusal):
+                record.decision = "refused"
+            return tool_error(failure.text)
+        except MCPError:
+            record.outcome = "not_sent" if record.decision == "denied" else "server_error"
+            raise
+        except anyio.get_cancelled_exc_class():
+            record.outcome = "cancelled"
+            raise
+        finally:
+            self._record(call, record, time.perf_counter() - started)
+
+    @contextmanager
+    def slot(self, team_id: str, server_id: str | None = None) -> Iterator[None]:
+        """Count a call in flight, or raise CallRefusal. A slow server leaves a quarter of the team's share free."""
+        most, in_flight = self._settings.max_calls, self._monitor.in_flight
+        if self.is_closing:
+            raise CallRefusal("the gateway is shutting down. Try again")
+        if in_flight[team_id] >= most or self._by_server[team_id, server_id] >= most - most // 4:
+            raise CallRefusal(f"{team_id} has too many calls in flight. Try again when some have ended")
+        in_flight[team_id] += 1
+        self._by_server[team_id, server_id] += 1
+        try:
+            yield
+        finally:
+            in_flight[team_id] -= 1
+            self._by_server[team_id, server_id] -= 1
+
+    async def close(self) -> None:
+        """Refuse new calls, wait for those in flight, and give up on questions that are still open."""
+        self.is_closing = True
+        with anyio.move_on_after(self._settings.timeout + 1):
+            while self._monitor.in_flight.total():
+                await anyio.sleep(0.02)
+        for open_call in self._open_calls.values():
+            open_call.cancel()
+
+    def _admit(self, call: ToolCall, record: CallRecord) -> tuple[GatewayPolicy, ServedTool]:
+        """The policy as it is now, and the tool under it. Raises MCPError if the caller may not call it."""
+        policy = self._watcher.policy
+        served = policy.served(call.caller, call.name)
+        record.digest = policy.catalog.digest
+        record.tool_id = policy.tool_ids(call.caller.endpoint).get(call.name)
+        record.decision, record.version = ("allowed", served.version.semver) if served else ("denied", None)
+        if served is None:
+            raise unknown_tool()
+        return policy, served
+
+    async def _converse(self, call: ToolCall, record: CallRecord) -> JsonObject:
+        """One request or, for a session-era client whom the server asks questions, one for each round of them."""
+        for _ in range(MAX_QUESTION_ROUNDS):
+            result = await self._request(call, record)
+            if not is_question(result):
+                record.outcome = "tool_error" if result.get("isError") else "ok"
+                return result
+            try:
+                require_answerable(result, call.capabilities)
+                if call.ask is None:
+                    record.outcome = "question"
+                    return result
+                call.continuation = await put_to_client(result, call.ask)
+                self._admit(call, record)
+            except BaseException:
+                if open_call := self._open_calls.get(result.get("requestState", "")):
+                    open_call.cancel()
+                raise
+        if open_call := self._open_calls.get(call.continuation.get("requestState", "")):
+            open_call.cancel()
+        raise CallFailure(f"The tool asked more than {MAX_QUESTION_ROUNDS} rounds of questions.", "server_error")
+
+    async def _request(self, call: ToolCall, record: CallRecord) -> JsonObject:
+        deadline = anyio.current_time() + self._settings.timeout
+        state = call.continuation.get("requestState", "")
+        if state.startswith(STATE_PREFIX):
+            open_call = self._open_calls.get(state)
+            if open_call is None or not open_call.awaits_answer_from(call):
+                raise CallFailure(f"The question that this answers is no longer open. {MAY_HAVE_RUN}")
+            return await self._await_result(call, record, open_call.permit, open_call, deadline)
+        try:
+            return await self._connect_and_send(call, record, deadline)
+        except SessionEnded:
+            return await self._connect_and_send(call, record, deadline)
+
+    async def _connect_and_send(self, call: ToolCall, record: CallRecord, deadline: float) -> JsonObject:
+        connection = await self._connect(call, record, deadline)
+        try:
+            while True:
+                policy, served = self._admit(call, record)
+                found = await running_versions(policy.catalog, served.tool, connection)
+                if policy is self._watcher.policy:  # a call is decided by the policy in force as it leaves
+                    break
+            record.running = next((running.number for running in reversed(found) if running), None)
+            permit = decide(policy, call, served.tool, found, connection.upstream.target)
+            assert connection.session
+            params = {"name": served.tool.name, "arguments": permit.prepared[0].arguments, "_meta": call.trace}
+            if connection.session.is_modern:
+                outgoing = Outgoing(params | call.continuation, permit.headers, call.capabilities)
+            elif call.continuation:
+                raise CallFailure(f"The question that this answers is no longer open. {MAY_HAVE_RUN}")
+            else:
+                outgoing = Outgoing(params, {}, {})
+                if call.capabilities:
+                    open_call = OpenCall(connection, call, permit, not self._settings.has_one_client)
+                    open_call.start(self._tasks, outgoing, self._open_calls)
+                    return await self._await_result(call, record, permit, open_call, deadline)
+            return await self._await_result(call, record, permit, (connection, outgoing), deadline)
+        finally:
+            connection.release()
+
+    async def _connect(self, call: ToolCall, record: CallRecord, deadline: float) -> Connection:
+        policy, served = self._admit(call, record)
+        team_id, tool = call.caller.team_id, served.tool
+        if connection := self._pool.acquire_nowait(tool.server_id, team_id, call.capabilities):
+            return connection
+        # Arguments that are wrong whatever the server runs are no reason to contact it, or to wait for it.
+        staging = policy.includes_staging(call.caller.endpoint)
+        if policy.catalog.validate_call(team_id, tool.tool_id, call.arguments, include_staging=staging):
+            raise CallRefusal(*plan_for(policy, call, tool, served.version.semver).prepare(call.arguments).refusals)
+        why = f"did not answer within {self._settings.timeout:g} s"
+        with anyio.CancelScope(deadline=deadline):
+            try:
+                return await self._pool.acquire(policy, tool.server_id, team_id, call.capabilities)
+            except ServerMoved:
+                return await self._connect(call, record, deadline)
+            except Failure:
+                why = "is unavailable"  # the reason is in the operator's log: it may name an address or a command
+        raise CallFailure(f"The server {tool.server_id} {why}. The call did not run.", "unavailable")
+
+    async def _await_result(
+        self,
+        call: ToolCall,
+        record: CallRecord,
+        permit: Permit,
+        source: OpenCall | tuple[Connection, Outgoing],
+        deadline: float,
+    ) -> JsonObject:
+        record.running = permit.running
+        with anyio.CancelScope(deadline=deadline):
+            sent = source.next_result(call) if isinstance(source, OpenCall) else send(*source, call.on_progress)
+            result = checked_result(await sent)
+            return result if is_question(result) else adapted_result(result, permit)
+        server_id, seconds = permit.target.server.server_id, self._settings.timeout
+        raise CallFailure(f"The server {server_id} did not answer within {seconds:g} s. {MAY_HAVE_RUN}", "timeout")
+
+    def _record(self, call: ToolCall, record: CallRecord, seconds: float) -> None:
+        # A tool that the team was denied gets no series of its own, so that no caller can multiply them.
+        tool_id = "" if record.decision == "denied" else record.tool_id or ""
+        self._monitor.calls[call.caller.team_id, tool_id, record.decision, record.outcome] += 1
+        if record.decision == "allowed":
+            self._monitor.timed(tool_id.partition("/")[0], seconds)
+        if self._log:
+            self._log.write(call.caller, record, seconds)

@@ -1,0 +1,1 @@
+"""The side that faces clients: HTTP and stdio, tokens, and the MCP methods."""

@@ -1,0 +1,103 @@
+"""The three tools of `/teams/<team_id>/mcp`, which reach any number of others at no cost in context."""
+
+from toolcrib.compat.schema.validity import value_faults
+from toolcrib.gateway.calls.call import CallRefusal
+from toolcrib.gateway.clients.listing import tool_definition
+from toolcrib.gateway.limits import MAX_SEARCH_RESULTS
+from toolcrib.gateway.policy.endpoints import Caller
+from toolcrib.gateway.policy.policy import GatewayPolicy, ServedTool
+from toolcrib.model.catalog import discoverable, tool_access_of
+from toolcrib.model.fields import JsonObject
+from toolcrib.model.layout import version_id
+from toolcrib.queries.search import search
+from toolcrib.queries.tools import status_of, summary_of
+
+_DEFAULT_RESULTS = 10
+_SUMMARY_CHARACTERS = 200
+_TOOL_ID = {"type": "string", "description": "A `tool_id` that search_tools gave, such as warehouse/query."}
+_READS_THE_CATALOG = {"readOnlyHint": True, "openWorldHint": False}
+
+
+def _tool(name: str, description: str, required: str, properties: JsonObject, **more: JsonObject) -> JsonObject:
+    schema = {"type": "object", "properties": properties, "required": [required], "additionalProperties": False}
+    return {"name": name, "description": description, "inputSchema": schema, **more}
+
+
+DISCOVERY_TOOLS = {
+    tool["name"]: tool
+    for tool in (
+        _tool(
+            "search_tools",
+            "Find tools by what they do, best match first. Read one with describe_tool before you call it.",
+            "query",
+            {
+                "query": {"type": "string", "maxLength": 1000, "description": "A few words about the task."},
+                "limit": {"type": "integer", "minimum": 1, "maximum": MAX_SEARCH_RESULTS, "default": _DEFAULT_RESULTS},
+            },
+            annotations=_READS_THE_CATALOG,
+        ),
+        _tool(
+            "describe_tool",
+            "Get a tool's description, the schemas of its arguments and result, and whether you may call it.",
+            "tool_id",
+            {"tool_id": _TOOL_ID},
+            annotations=_READS_THE_CATALOG,
+        ),
+        _tool(
+            "call_tool",
+            "Call a tool, and get its result.",
+            "tool_id",
+            {
+                "tool_id": _TOOL_ID,
+                "arguments": {"type": "object", "description": "As the tool's `inputSchema` describes them."},
+            },
+        ),
+    )
+}
+
+
+def require_valid(name: str, arguments: JsonObject) -> None:
+    """Raises CallRefusal, with the tool's signature and none of the values, if the arguments do not fit."""
+    schema = DISCOVERY_TOOLS[name]["inputSchema"]
+    # What is inside `arguments` is for the called tool's schema to judge.
+    outer: JsonObject = {key: {} if isinstance(value, dict) else value for key, value in arguments.items()}
+    if value_faults(schema, outer):
+        wanted = (
+            f"`{key}` ({each['type']}, {'required' if key in schema['required'] else 'optional'})"
+            for key, each in schema["properties"].items()
+        )
+        raise CallRefusal(f"{name} takes {' and '.join(wanted)}, within the limits in its schema, and nothing else")
+
+
+def search_tools(policy: GatewayPolicy, caller: Caller, query: str, limit: int = _DEFAULT_RESULTS) -> JsonObject:
+    catalog, team_id = policy.catalog, caller.team_id
+    tool_ids = (access.tool_id for access in discoverable(catalog, team_id))
+    matches = search(catalog, query, [catalog.tool(each) for each in tool_ids if policy.may_discover(team_id, each)])
+    rows = [
+        {
+            "tool_id": match.tool.tool_id,
+            "description": summary_of(match.tool, _SUMMARY_CHARACTERS),
+            "callable": policy.served(caller, match.tool.tool_id) is not None,
+        }
+        for match in matches[: int(limit)]
+    ]
+    return {"tools": rows, "total": len(matches)}
+
+
+def describe_tool(policy: GatewayPolicy, caller: Caller, tool_id: str) -> JsonObject | None:
+    """None if the team may not discover it. The owner's remarks are left out: they may name tools that it may not."""
+    if not policy.may_discover(caller.team_id, tool_id):
+        return None
+    catalog, served = policy.catalog, policy.served(caller, tool_id)
+    tool = catalog.tool(tool_id)
+    number = tool_access_of(catalog)[tool_id].version_known_to(caller.team_id)
+    version = served.version if served else catalog.version(version_id(tool_id, number))
+    definition = tool_definition(ServedTool(tool.name, tool, version))
+    return {
+        "tool_id": tool_id,
+        "version": version.semver,
+        "status": status_of(catalog, tool),
+        "owner_team": catalog.server(tool.server_id).owner_team,
+        "callable": served is not None,
+        **{key: value for key, value in definition.items() if key not in ("icons", "_meta")},
+    }

@@ -1,0 +1,31 @@
+"""Answering `tools/list` from the catalog alone."""
+
+import json
+
+from toolcrib.gateway.limits import PAGE_BYTES
+from toolcrib.gateway.policy.policy import ServedTool
+from toolcrib.model.fields import JsonObject
+from toolcrib.model.tool_lists import PRIVATE_LIST, listed_tool
+
+
+def tool_definition(served: ServedTool, is_modern: bool = True) -> JsonObject:
+    """The reviewed tool, less what the gateway cannot honour (tasks) or the client's era cannot read."""
+    definition = listed_tool(*served)
+    definition.pop("execution", None)
+    if not is_modern and definition.get("outputSchema", {}).get("type") != "object":
+        definition.pop("outputSchema", None)
+    return definition
+
+
+def page_of(tools: list[ServedTool], cursor: str | None, is_modern: bool) -> JsonObject:
+    """The cursor is the last name given, so it holds on any replica and under a new catalog."""
+    page: list[JsonObject] = []
+    size = 0
+    for served in tools:
+        if cursor is None or served.name > cursor:
+            definition = tool_definition(served, is_modern)
+            size += len(json.dumps(definition))
+            if page and size > PAGE_BYTES:
+                return PRIVATE_LIST | {"tools": page, "nextCursor": page[-1]["name"]}
+            page.append(definition)
+    return PRIVATE_LIST | {"tools": page}

@@ -1,0 +1,48 @@
+"""Checking `Host` and `Origin`, so that a web page cannot use the gateway through a visitor's browser."""
+
+import re
+from contextlib import suppress
+from ipaddress import ip_address
+from urllib.parse import urlsplit
+
+from starlette.datastructures import Headers
+
+from toolcrib.gateway.settings import GatewaySettings
+from toolcrib.source.published.web import is_loopback
+
+_HOST = re.compile(r"(?:([a-z0-9_.-]+)|\[([0-9a-f:.]+)\])(?::[0-9]{1,5})?")
+
+
+def origin_of(url: str) -> str:
+    parts = urlsplit(url.lower())
+    return f"{parts.scheme}://{parts.netloc.removesuffix({'http': ':80', 'https': ':443'}.get(parts.scheme, ''))}"
+
+
+def is_host_allowed(headers: Headers, settings: GatewaySettings) -> bool:
+    """A page can point a name of its own at any address, and its requests then carry that name."""
+    hosts = headers.getlist("host")
+    if len(hosts) != 1 or not (match := _HOST.fullmatch(hosts[0].lower())):
+        return False
+    name = match[1] or match[2]
+    if is_loopback(name) or (settings.public_url and name == urlsplit(settings.public_url).hostname):
+        return True
+    return settings.is_shared and (settings.public_url is None or _is_address(name))
+
+
+def is_origin_allowed(headers: Headers, settings: GatewaySettings) -> bool:
+    """Only browsers send an origin. The gateway serves no page, so none is its own but the one that it is asked at."""
+    origins = [origin.lower() for origin in headers.getlist("origin")]
+    if not origins:
+        return True
+    host = headers["host"].lower()
+    own = {origin_of(settings.public_url)} if settings.public_url else set()
+    if (match := _HOST.fullmatch(host)) and is_loopback(match[1] or match[2]):
+        own.add(f"http://{host}")
+    return len(origins) == 1 and origins[0] in own | settings.allowed_origins
+
+
+def _is_address(name: str) -> bool:
+    with suppress(ValueError):
+        ip_address(name)
+        return True
+    return False

@@ -1,0 +1,166 @@
+"""Verifying bearer tokens against the issuer's keys."""
+
+import math
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+import anyio
+import jwt
+
+from toolcrib.basics.json_values import Json
+from toolcrib.gateway.monitor import Monitor
+from toolcrib.gateway.policy.watcher import keep_polling
+from toolcrib.gateway.settings import TokenSettings
+from toolcrib.gateway.threads import in_thread
+from toolcrib.model.errors import ToolcribError
+from toolcrib.model.file_models import Identity
+from toolcrib.source.inputs.json_reader import parse_json
+from toolcrib.source.published.addresses import Address, Fetched, FileAddress, is_url
+from toolcrib.source.published.web import WebAddress, is_loopback
+
+# With a symmetric algorithm, whoever can verify a token can also make one.
+ALGORITHMS = ("RS256", "RS384", "RS512", "PS256", "PS384", "PS512", "ES256", "ES384", "ES512", "EdDSA")
+_MAX_JWKS_BYTES = 2**20
+_FILE_POLL_SECONDS, _URL_POLL_SECONDS = 1.0, 60.0
+_FETCH_SECONDS = 5.0
+_REFETCH_SECONDS = 1.0  # between two fetches for a key that is not known
+_CLOCK_SKEW_SECONDS = 5  # allowed for `nbf` and `iat`, never for `exp`
+_REMEMBERED = 10_000
+_KEPT = "the last good keys stay in force"
+
+
+class Bearer(NamedTuple):
+    """What a valid token says."""
+
+    subject: str | None
+    groups: frozenset[str]
+    expires_at: float
+
+    def is_member(self, identity: Identity | None) -> bool:
+        if identity is None:
+            return False
+        return self.subject in identity.subjects or not self.groups.isdisjoint(identity.groups)
+
+
+class _Key(NamedTuple):
+    key_id: str | None
+    algorithms: tuple[str, ...]
+    public: jwt.PyJWK
+
+
+class TokenVerifier:
+    """Raises ToolcribError if there is no usable key at the start."""
+
+    def __init__(self, settings: TokenSettings, monitor: Monitor) -> None:
+        self._settings, self._monitor = settings, monitor
+        self._address = _jwks_address(settings.jwks)
+        self._fetched: Fetched = self._address.fetch(_MAX_JWKS_BYTES)
+        self._keys = _signing_keys(self._fetched.content, str(self._address))
+        if not self._keys:
+            raise _no_keys(str(self._address))
+        self._verified: dict[str, Bearer] = {}  # by token: a signature costs more than all the rest of a decision
+        self._refetched_at = -math.inf
+        self._refetching: anyio.Event | None = None
+
+    async def run(self) -> None:
+        seconds = _URL_POLL_SECONDS if is_url(self._settings.jwks) else _FILE_POLL_SECONDS
+        await keep_polling(self._refresh, seconds, self._monitor, "jwks", _KEPT)
+
+    async def verify(self, token: str) -> Bearer | None:
+        """None unless the signature, issuer, audience and expiry all hold."""
+        bearer = self._verified.get(token) or await self._decode(token)
+        return bearer if bearer and time.time() < bearer.expires_at else None
+
+    async def _decode(self, token: str) -> Bearer | None:
+        try:
+            header = jwt.get_unverified_header(token)
+        except (jwt.PyJWTError, RecursionError):
+            return None
+        if header.get("alg") not in ALGORITHMS:
+            return None
+        if not self._keys_for(header):
+            await self._refetch()
+        for key in self._keys_for(header):
+            with suppress(jwt.PyJWTError, TypeError, ValueError, OverflowError):
+                claims = jwt.decode(
+                    token,
+                    key.public.key,
+                    algorithms=key.algorithms,
+                    issuer=self._settings.issuer,
+                    audience=self._settings.audience,
+                    leeway=_CLOCK_SKEW_SECONDS,
+                    options={"require": ["exp", "iss", "aud"]},
+                )
+                if len(self._verified) >= _REMEMBERED:
+                    del self._verified[next(iter(self._verified))]
+                groups = _groups(claims, self._settings.groups_claim)
+                self._verified[token] = Bearer(claims.get("sub"), groups, float(claims["exp"]))
+                return self._verified[token]
+        return None
+
+    def _keys_for(self, header: dict[str, Json]) -> list[_Key]:
+        named = header.get("kid")
+        return [key for key in self._keys if None in (named, key.key_id) or key.key_id == named]
+
+    async def _refetch(self) -> None:
+        """The issuer may have a new key. Requests share one fetch, so that made-up ids cannot flood it."""
+        if self._refetching:
+            await self._refetching.wait()
+        elif not is_url(self._settings.jwks) or time.monotonic() - self._refetched_at >= _REFETCH_SECONDS:
+            self._refetching = done = anyio.Event()
+            try:
+                await self._refresh()
+            except ToolcribError as error:
+                self._monitor.failed("jwks", error, _KEPT)
+            finally:
+                self._refetching, self._refetched_at = None, time.monotonic()
+                done.set()
+
+    async def _refresh(self) -> None:
+        fetched = await in_thread(lambda: self._address.fetch(_MAX_JWKS_BYTES, self._fetched))
+        if fetched.content != self._fetched.content:
+            # A set with no key in it withdraws them all.
+            self._keys = _signing_keys(fetched.content, str(self._address))
+            self._verified.clear()
+        self._fetched = fetched
+
+
+def _jwks_address(location: str) -> Address:
+    if not is_url(location):
+        return FileAddress(Path(location))
+    with suppress(ValueError):
+        url = urlsplit(location.strip())
+        if url.hostname and (url.scheme == "https" or (url.scheme == "http" and is_loopback(url.hostname))):
+            return WebAddress(url, _FETCH_SECONDS)
+    raise ToolcribError("--jwks is not an https:// URL, so anybody on the way could add a key", "give one, or a file")
+
+
+def _signing_keys(content: bytes, name: str) -> list[_Key]:
+    """The asymmetric keys for signatures. A set may hold others, which are passed over."""
+    document = parse_json(content, name)
+    if not isinstance(document, dict) or not isinstance(document.get("keys"), list):
+        raise _no_keys(name)
+    keys = []
+    for entry in document["keys"]:
+        if isinstance(entry, dict) and entry.get("kty") != "oct" and entry.get("use", "sig") == "sig":
+            algorithms = tuple(each for each in ALGORITHMS if entry.get("alg", each) == each)
+            public = {key: value for key, value in entry.items() if key not in ("d", "p", "q", "dp", "dq", "qi")}
+            with suppress(jwt.PyJWTError, TypeError, ValueError, KeyError):
+                keys += [_Key(entry.get("kid"), algorithms, jwt.PyJWK(public))] if algorithms else []
+    return keys
+
+
+def _no_keys(name: str) -> ToolcribError:
+    hint = "give --jwks the `jwks_uri` in the issuer's metadata, or a copy of what it serves"
+    return ToolcribError(f"{name}:1:1: this is not a JSON Web Key Set with an RSA, EC or EdDSA signing key", hint)
+
+
+def _groups(claims: dict[str, Json], claim: str) -> frozenset[str]:
+    """A name with dots that is no claim itself is a path, as in Keycloak's `realm_access.roles`."""
+    value: Json = claims
+    for key in [claim] if claim in claims else claim.split("."):
+        value = value.get(key) if isinstance(value, dict) else None
+    return frozenset(group for group in (value if isinstance(value, list) else [value]) if isinstance(group, str))

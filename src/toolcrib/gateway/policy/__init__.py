@@ -1,0 +1,1 @@
+"""What is in force: the catalog and the deny list, and what they give each endpoint."""

@@ -1,0 +1,85 @@
+"""Which tools each endpoint has, under one catalog and one deny list."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from toolcrib.gateway.policy.deny import DenyList
+from toolcrib.gateway.policy.endpoints import Caller, Endpoint
+from toolcrib.model.bindings import records_of
+from toolcrib.model.catalog import Catalog, discoverable, tool_access_of
+from toolcrib.model.entities import Tool, ToolVersion
+from toolcrib.model.file_models import Identity
+from toolcrib.source.published.reader import Published
+
+
+class ServedTool(NamedTuple):
+    """A tool as one caller has it."""
+
+    name: str
+    tool: Tool
+    version: ToolVersion
+
+
+class CatalogIndex:
+    """Finds a tool by its name on an endpoint, whatever the catalog's size. It holds nothing that a clock changes."""
+
+    def __init__(self, catalog: Catalog) -> None:
+        self.identities: Mapping[str, Identity | None] = {team.team_id: team.identity for team in catalog.teams}
+        self.bindings = {binding.binding_id: binding for binding in catalog.bindings}
+        self.tool_ids = {tool_id: tool_id for tool_id in tool_access_of(catalog)}
+        self.by_server: dict[str, dict[str, str]] = {}
+        for tool in catalog.tools:
+            self.by_server.setdefault(tool.server_id, {})[tool.name] = tool.tool_id
+        self.by_binding = {
+            key: {bound.name: bound.tool_id for bound in records_of(binding, discoverable(catalog, binding.team_id))}
+            for key, binding in self.bindings.items()
+        }
+
+
+@dataclass(frozen=True, slots=True)
+class GatewayPolicy:
+    """Replaced whole when a file changes. No answer about access is cached, so each is true when it is given."""
+
+    published: Published
+    index: CatalogIndex
+    deny: DenyList
+    include_staging: bool
+
+    @property
+    def catalog(self) -> Catalog:
+        return self.published.catalog
+
+    def team_of(self, endpoint: Endpoint) -> str | None:
+        """The team that the endpoint acts for; None if the catalog has no such team or binding."""
+        if endpoint.binding_id is not None:
+            binding = self.index.bindings.get(endpoint.binding_id)
+            return binding.team_id if binding else None
+        return endpoint.team_id if endpoint.team_id in self.index.identities else None
+
+    def includes_staging(self, endpoint: Endpoint) -> bool:
+        binding = self.index.bindings.get(endpoint.binding_id or "")
+        return binding.include_staging if binding else self.include_staging
+
+    def tool_ids(self, endpoint: Endpoint) -> Mapping[str, str]:
+        """The tool that each name means on the endpoint, whether or not it may be called."""
+        if endpoint.binding_id is not None:
+            return self.index.by_binding.get(endpoint.binding_id, {})
+        return self.index.tool_ids if endpoint.server_id is None else self.index.by_server.get(endpoint.server_id, {})
+
+    def served(self, caller: Caller, name: str) -> ServedTool | None:
+        """The tool of that name, if the caller may call it now."""
+        endpoint, team_id = caller.endpoint, caller.team_id
+        tool_id = self.tool_ids(endpoint).get(name)
+        # A binding may have passed to another team since the caller was let in.
+        if tool_id is None or self.team_of(endpoint) != team_id or self.deny.denies(team_id, tool_id):
+            return None
+        version = self.catalog.resolve(team_id, tool_id, include_staging=self.includes_staging(endpoint))
+        return ServedTool(name, self.catalog.tool(tool_id), version) if version else None
+
+    def all_served(self, caller: Caller) -> list[ServedTool]:
+        """Sorted by name."""
+        return [tool for name in sorted(self.tool_ids(caller.endpoint)) if (tool := self.served(caller, name))]
+
+    def may_discover(self, team_id: str, tool_id: str) -> bool:
+        return self.catalog.can(team_id, tool_id, "discover") and not self.deny.denies(team_id, tool_id)

@@ -1,0 +1,102 @@
+"""Keeping the policy in step with the catalog and the deny list."""
+
+import gc
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+
+import anyio
+
+from toolcrib.basics.text import counted
+from toolcrib.gateway.monitor import Monitor, internal_error
+from toolcrib.gateway.policy.deny import MAX_DENY_BYTES, DenyLine, DenyList, parse_deny_list
+from toolcrib.gateway.policy.policy import CatalogIndex, GatewayPolicy
+from toolcrib.gateway.settings import GatewaySettings
+from toolcrib.gateway.threads import in_thread
+from toolcrib.model.errors import ToolcribError
+from toolcrib.source.published.addresses import FileAddress, is_url
+from toolcrib.source.published.reader import CatalogReader, Published
+
+FILE_POLL_SECONDS = 0.25
+URL_POLL_SECONDS = 10.0
+_SLOWEST_FILE_POLL = 1.0
+
+
+class PolicyWatcher:
+    """Raises ToolcribError if a file cannot be used at the start. Later, the last good one stays in force."""
+
+    def __init__(self, settings: GatewaySettings, monitor: Monitor) -> None:
+        self._settings, self._monitor = settings, monitor
+        self.reader = CatalogReader(settings.catalog)
+        self.listeners: list[Callable[[], object]] = []  # called whenever a list of tools may have changed
+        self._last_lines = self._read_deny_list()
+        published = self.reader.read()
+        index = CatalogIndex(published.catalog)
+        self.policy = GatewayPolicy(published, index, DenyList(self._last_lines), settings.include_staging)
+        self._warn_of_idle_lines(self._last_lines)
+
+    async def run(self) -> None:
+        """Each file has a task, so that a slow download never delays a deny line."""
+        poll = self._settings.poll
+        of_files = min(poll or FILE_POLL_SECONDS, _SLOWEST_FILE_POLL)
+        of_catalog = (poll or URL_POLL_SECONDS) if is_url(self._settings.catalog) else of_files
+        async with anyio.create_task_group() as tasks:
+            kept = "the last good catalog stays in force"
+            tasks.start_soon(keep_polling, self._poll_catalog, of_catalog, self._monitor, "catalog", kept)
+            if self._settings.deny:
+                kept = "its last lines stay in force"
+                tasks.start_soon(keep_polling, self._poll_deny_list, of_files, self._monitor, "deny", kept)
+
+    def announce(self) -> None:
+        for listener in self.listeners:
+            listener()
+
+    async def _poll_catalog(self) -> None:
+        published, index = await in_thread(self._read_catalog)
+        if published is self.policy.published:
+            return
+        is_new = published.catalog.digest != self.policy.catalog.digest
+        self.policy = replace(self.policy, published=published, index=index)
+        self.announce()
+        if is_new:
+            self._monitor.log(f"The catalog in force is now {published.catalog.digest}")
+        # The last catalog was old enough to be passed over by every automatic collection.
+        gc.collect()
+
+    def _read_catalog(self) -> tuple[Published, CatalogIndex]:
+        published, policy = self.reader.read(), self.policy
+        return published, policy.index if published.catalog is policy.catalog else CatalogIndex(published.catalog)
+
+    async def _poll_deny_list(self) -> None:
+        lines = await in_thread(self._read_deny_list)
+        # A file that is being rewritten is empty for a moment, so a line is lifted only by two readings without it.
+        in_force, self._last_lines = lines | self._last_lines, lines
+        if in_force != (before := self.policy.deny.lines):
+            self.policy = replace(self.policy, deny=DenyList(in_force))
+            self.announce()
+            self._monitor.log(f"The deny list now has {counted(len(in_force), 'line')}")
+            self._warn_of_idle_lines(in_force - before)
+
+    def _read_deny_list(self) -> frozenset[DenyLine]:
+        if (path := self._settings.deny) is None:
+            return frozenset()
+        return parse_deny_list(FileAddress(path).fetch(MAX_DENY_BYTES).content, str(path))
+
+    def _warn_of_idle_lines(self, lines: frozenset[DenyLine]) -> None:
+        for line in sorted(lines):
+            if not line.matches_something(self.policy.catalog):
+                self._monitor.log(f"warning: the deny line `{line.team} {line.tool}` matches nothing in the catalog")
+
+
+async def keep_polling(
+    poll: Callable[[], Awaitable[None]], seconds: float, monitor: Monitor, part: str, consequence: str
+) -> None:
+    """Call `poll` for ever. Whatever it raises is reported, and never ends the watch."""
+    monitor.worked(part)
+    while True:
+        await anyio.sleep(seconds)
+        try:
+            await poll()
+        except Exception as error:
+            monitor.failed(part, error if isinstance(error, ToolcribError) else internal_error(error), consequence)
+        else:
+            monitor.worked(part)

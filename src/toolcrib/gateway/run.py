@@ -1,0 +1,103 @@
+"""Starting the gateway, and stopping it."""
+
+import gc
+import logging
+import signal
+import socket
+import sys
+from collections.abc import Callable
+from contextlib import ExitStack
+from importlib.util import find_spec
+
+import anyio
+from anyio.abc import TaskStatus
+
+from toolcrib.basics.text import counted
+from toolcrib.gateway.calls.forwarder import Forwarder
+from toolcrib.gateway.calls.log import CallLog
+from toolcrib.gateway.clients.changes import ListChanges
+from toolcrib.gateway.clients.http import HttpFront
+from toolcrib.gateway.clients.listeners import bind, serve_http, serve_stdio
+from toolcrib.gateway.clients.server import GatewayServer
+from toolcrib.gateway.clients.tokens import TokenVerifier
+from toolcrib.gateway.monitor import Monitor
+from toolcrib.gateway.policy.endpoints import Caller, Endpoint
+from toolcrib.gateway.policy.watcher import PolicyWatcher
+from toolcrib.gateway.servers.pool import ConnectionPool
+from toolcrib.gateway.settings import GatewaySettings, ListenAddress
+from toolcrib.gateway.startup import check_settings
+
+_CLOSE_SECONDS = 5.0
+
+
+def run_gateway(settings: GatewaySettings, log: Callable[[str], None]) -> None:
+    """Serve until SIGTERM or Ctrl-C. Raises ToolcribError, before anything is served, if it cannot start."""
+    monitor = Monitor(log)
+    watcher = PolicyWatcher(settings, monitor)
+    check_settings(settings, watcher.policy, watcher.reader.address, monitor)
+    verifier = TokenVerifier(settings.tokens, monitor) if settings.tokens else None
+    call_log = CallLog(settings.call_log, monitor) if settings.call_log else None
+    with ExitStack() as stack:
+        serves: socket.socket | Endpoint
+        serves = (
+            settings.serves if isinstance(settings.serves, Endpoint) else stack.enter_context(bind(settings.serves))
+        )
+        if settings.metrics:
+            from toolcrib.gateway.metrics import serving_metrics  # it takes a while to import
+
+            stack.enter_context(serving_metrics(settings.metrics, monitor, lambda: watcher.policy))
+        # The libraries' log lines quote messages, with their arguments and headers.
+        logging.disable()
+        # Commands barely collect cycles, which suits only a process that soon ends.
+        gc.set_threshold(10_000, 10, 10)
+        options = {"use_uvloop": find_spec("uvloop") is not None}
+        anyio.run(_serve, settings, serves, watcher, verifier, call_log, monitor, backend_options=options)
+
+
+async def _serve(
+    settings: GatewaySettings,
+    serves: socket.socket | Endpoint,
+    watcher: PolicyWatcher,
+    verifier: TokenVerifier | None,
+    call_log: CallLog | None,
+    monitor: Monitor,
+) -> None:
+    stop = anyio.Event()
+    async with anyio.create_task_group() as tasks:
+        pool = ConnectionPool(tasks, settings, monitor)
+        watcher.listeners.append(lambda: pool.follow(watcher.policy))
+        forwarder = Forwarder(tasks, watcher, pool, call_log, settings, monitor)
+        server = GatewayServer(watcher, forwarder, ListChanges(tasks, watcher), monitor)
+        await tasks.start(_await_signals, stop, tasks.cancel_scope, monitor)
+        tasks.start_soon(watcher.run)
+        if verifier:
+            tasks.start_soon(verifier.run)
+        catalog = watcher.policy.catalog
+        if isinstance(serves, Endpoint):
+            monitor.log(f"Serving {serves.path} of {catalog.name} ({catalog.digest}) over stdio")
+            await serve_stdio(server, forwarder, Caller(serves, watcher.policy.team_of(serves) or ""), stop)
+        else:
+            address = ListenAddress(*serves.getsockname()[:2])
+            monitor.log(f"Serving {catalog.name} ({catalog.digest}) at http://{address}")
+            front = HttpFront(tasks, server, watcher, verifier, settings, monitor)
+            await serve_http(front, serves, stop, settings.timeout)
+        await forwarder.close()
+        with anyio.move_on_after(_CLOSE_SECONDS):
+            await pool.close()
+        tasks.cancel_scope.cancel()
+
+
+async def _await_signals(
+    stop: anyio.Event, everything: anyio.CancelScope, monitor: Monitor, task_status: TaskStatus[None]
+) -> None:
+    """The first signal lets the calls in flight finish, and a second does not."""
+    if sys.platform == "win32":
+        task_status.started()  # there Ctrl-C ends the process at once
+        return
+    with anyio.open_signal_receiver(signal.SIGTERM, signal.SIGINT) as signals:
+        task_status.started()
+        await anext(signals)
+        monitor.log(f"Stopping, after {counted(monitor.in_flight.total(), 'call')} in flight")
+        stop.set()
+        await anext(signals)
+        everything.cancel()

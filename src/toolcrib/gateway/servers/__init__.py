@@ -1,0 +1,1 @@
+"""The side that faces servers: connections to them, and what they are running."""

@@ -1,0 +1,68 @@
+"""Where a server is and how the gateway signs in to it. Every credential is chosen here."""
+
+import os
+import re
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+from toolcrib.basics.json_values import Json
+from toolcrib.gateway.settings import GatewaySettings
+from toolcrib.live.answers import Failure
+from toolcrib.live.variables import SecretMask, expand_variables
+from toolcrib.model.entities import MCPServer
+from toolcrib.source.published.addresses import is_url
+
+# The fields that say how to reach a server. When a new catalog changes one, its connections are replaced.
+_CONNECTION_FIELDS = ("transport", "url", "headers", "command", "args", "env")
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    server: MCPServer  # with its variables filled
+    mask: SecretMask
+
+    def redact(self, said: Json) -> Json:
+        """What the server said in an error, less the gateway's secrets and the server's address."""
+        if isinstance(said, dict):
+            return {key: self.redact(member) for key, member in said.items()}
+        if isinstance(said, list):
+            return [self.redact(item) for item in said]
+        if isinstance(said, str) and self.server.transport != "stdio":
+            url = urlsplit(self.server.url)
+            # A host without a dot may be an ordinary word, such as the server's id.
+            hosts = [host for host in (url.netloc.rpartition("@")[2], url.hostname or "") if re.search("[.:]", host)]
+            said = re.sub("|".join(map(re.escape, (self.server.url, *hosts))), "(the server)", said, flags=re.I)
+        return self.mask.in_tools(said)
+
+
+def is_reached_alike(one: MCPServer, other: MCPServer) -> bool:
+    return one is other or all(getattr(one, name) == getattr(other, name) for name in _CONNECTION_FIELDS)
+
+
+def target_of(server: MCPServer, settings: GatewaySettings, is_signed: bool) -> Target:
+    """Raises Failure if this gateway may not reach the server, or lacks a variable."""
+    if server.transport == "stdio":
+        _require_command(server, settings, is_signed)
+    environment = dict(os.environ)
+    if settings.is_shared:
+        # A server's owner can edit its server.yaml, and could name any variable there.
+        allowed = settings.secrets.get(server.server_id, frozenset())
+        environment = {name: value for name, value in environment.items() if name in allowed}
+    try:
+        return Target(expand_variables(server, environment), SecretMask(server, environment))
+    except Failure as failure:
+        if not settings.is_shared:
+            raise
+        hint = f"a gateway with --issuer fills only the variables that `--secret {server.server_id}=NAME` allows"
+        raise Failure(failure.message, hint) from None
+
+
+def _require_command(server: MCPServer, settings: GatewaySettings, is_signed: bool) -> None:
+    if not server.command:
+        raise Failure("is a stdio server with no `command`", "add the program that starts it to its server.yaml")
+    if not settings.allow_commands:
+        hint = "read its command, and give --allow-commands if you trust it"
+        raise Failure("is a stdio server, and this gateway starts no commands", hint)
+    if settings.is_shared and is_url(settings.catalog) and not is_signed:
+        hint = "sign the catalog, and give --allowed-signers"
+        raise Failure("is a stdio server, and a shared gateway starts no command from an unsigned URL", hint)

@@ -1,0 +1,40 @@
+import pytest
+
+from toolcrib.gateway.policy.deny import DenyList, parse_deny_list
+from toolcrib.model.errors import ToolcribError
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"support warehouse/query",
+        b"\xef\xbb\xbfsupport warehouse/query\r\n",
+        b"# An incident\n\n  Support\tWarehouse/Query   # until Monday\n",
+        b"s?pp* */query\n",
+        b"[st]upport warehouse/q*\n",
+    ],
+)
+def test_a_line_as_people_type_it(content):
+    deny = DenyList(parse_deny_list(content, "deny"))
+    assert deny.denies("support", "warehouse/query")
+    assert not deny.denies("analytics", "warehouse/query")
+    assert not deny.denies("support", "warehouse/export")
+
+
+def test_a_name_matches_whole_and_a_star_matches_all():
+    assert not DenyList(parse_deny_list(b"support warehouse/query", "deny")).denies("support", "warehouse/query-log")
+    assert DenyList(parse_deny_list(b"* *", "deny")).denies("support", "warehouse/query")
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["support", "support warehouse", "support a/b extra", "support,web a/b", "support a/b@1.0.0", "a/b support"],
+)
+def test_a_line_that_would_stop_nothing_is_an_error_with_its_number(line):
+    with pytest.raises(ToolcribError, match=r"^deny:2: .*; deny:4: "):
+        parse_deny_list(f"web a/b\n{line}\n\n{line}\n".encode(), "deny")
+
+
+def test_utf_16_is_named():
+    with pytest.raises(ToolcribError, match="not UTF-8"):
+        parse_deny_list("support a/b\n".encode("utf-16"), "deny")
