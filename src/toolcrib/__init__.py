@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from toolcrib.compat.result import Change, Comparison
     from toolcrib.model.calls.prepared import PreparedCall, UnfitResultError
     from toolcrib.model.catalog import Catalog
-    from toolcrib.model.entities import HealthRecord, MCPServer, Team, TeamAccess, Tool, ToolVersion
+    from toolcrib.model.entities import HealthRecord, MCPServer, Team, TeamAccess, TemporaryAccess, Tool, ToolVersion
     from toolcrib.model.errors import ToolcribError
     from toolcrib.pipeline.catalogs import load
 
@@ -20,6 +20,7 @@ __all__ = [
     "PreparedCall",
     "Team",
     "TeamAccess",
+    "TemporaryAccess",
     "Tool",
     "ToolVersion",
     "ToolcribError",
@@ -36,7 +37,9 @@ _HOMES = {
     "ToolcribError": "model.errors",
     **dict.fromkeys(("PreparedCall", "UnfitResultError"), "model.calls.prepared"),
     **dict.fromkeys(("Change", "Comparison"), "compat.result"),
-    **dict.fromkeys(("HealthRecord", "MCPServer", "Team", "TeamAccess", "Tool", "ToolVersion"), "model.entities"),
+    **dict.fromkeys(
+        ("HealthRecord", "MCPServer", "Team", "TeamAccess", "TemporaryAccess", "Tool", "ToolVersion"), "model.entities"
+    ),
 }
 
 if not TYPE_CHECKING:

@@ -1,24 +1,48 @@
 """Edit the rows of a tool's access.yaml."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import NamedTuple
 
 from toolcrib.authoring.draft import Draft, UneditableError, assign
 from toolcrib.basics.json_values import Json
 from toolcrib.basics.text import listed
 from toolcrib.model.fields import JsonObject
+from toolcrib.model.file_models import Grant
 from toolcrib.model.layout import Place
 from toolcrib.source.revocations import with_revocation_reason
 from toolcrib.source.yaml.document import YamlDocument
 from toolcrib.source.yaml.reader import read_yaml
 
 
-def update_rows(draft: Draft, tool_id: str, changes: Mapping[str, JsonObject]) -> None:
-    """Set the given keys in each team's row. None removes a key."""
+class RowKey(NamedTuple):
+    """A team may have one row of each kind on a tool."""
+
+    team_id: str
+    expires: bool
+
+
+def key_of(grant: Grant) -> RowKey:
+    return RowKey(grant.team_id, grant.expires_at is not None)
+
+
+def rows_of(draft: Draft, tool_id: str) -> dict[RowKey, Grant]:
+    return {key_of(row): row for row in reversed(draft.snapshot.grants(tool_id))}
+
+
+def update_rows(draft: Draft, tool_id: str, changes: Mapping[RowKey, JsonObject]) -> None:
+    """Set the given keys in each of these rows. None removes a key."""
     if changes:
         with draft.editing(draft.snapshot.access[tool_id]) as values:
             for grant, row in zip(draft.snapshot.grants(tool_id), values["grants"], strict=True):
-                assign(row, changes.get(grant.team_id, {}))
+                assign(row, changes.get(key_of(grant), {}))
+
+
+def set_ranges(draft: Draft, tool_id: str, ranges: Mapping[str, str]) -> None:
+    """Set each team's range, in the row that has it."""
+    rows = rows_of(draft, tool_id)
+    changes = {RowKey(team, RowKey(team, False) not in rows): {"version": pin} for team, pin in ranges.items()}
+    update_rows(draft, tool_id, changes)
 
 
 def add_rows(draft: Draft, tool_id: str, new: Sequence[JsonObject]) -> None:
@@ -35,8 +59,8 @@ def add_rows(draft: Draft, tool_id: str, new: Sequence[JsonObject]) -> None:
         draft.files[access.path] = with_revocation_reason(draft.read(access.path), set(map(_team_of, new)), None)
 
 
-def remove_rows(draft: Draft, tool_id: str, teams: Collection[str] | None, reason: str | None = None) -> list[str]:
-    """Remove the rows of `teams` (None: all), even from an invalid file. Return the teams that had one."""
+def remove_rows(draft: Draft, tool_id: str, chosen: Callable[[Grant], bool], reason: str | None = None) -> list[int]:
+    """Remove the chosen rows, even from an invalid file. Return their indexes."""
     access = draft.snapshot.access[tool_id]
     with draft.editing(access) as values:
         rows = values.get("grants") or []
@@ -44,7 +68,7 @@ def remove_rows(draft: Draft, tool_id: str, teams: Collection[str] | None, reaso
             raise UneditableError("its `grants` is not a list", "write one `- team_id: TEAM` for each team")
         # The loader's ids are as typed where YAML saw a number, as in `team_id: 007`.
         named = [grant.team_id for grant in access.data.grants]
-        gone = {index for index, team in enumerate(named) if teams is None or team in teams}
+        gone = {index for index, grant in enumerate(access.data.grants) if chosen(grant)}
         if gone:
             values["grants"] = [row for index, row in enumerate(rows) if index not in gone]
     removed = sorted({named[index] for index in gone})
@@ -54,7 +78,7 @@ def remove_rows(draft: Draft, tool_id: str, teams: Collection[str] | None, reaso
     # A repeated `grants` key holds rows that `values` lacks.
     if gone and values == {"grants": []} and b"#" not in content and not read_yaml(content).faults:
         draft.files[access.path] = None
-    return removed
+    return sorted(gone)
 
 
 def report_hidden_rows(draft: Draft, tool_id: str, teams: Collection[str] | None) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Literal
 
-from toolcrib.authoring.access import update_rows
+from toolcrib.authoring.access import set_ranges
 from toolcrib.authoring.draft import Draft
 from toolcrib.basics.text import listed
 from toolcrib.changes.delta import Delta
@@ -29,7 +29,7 @@ def settle_teams(draft: Draft, way: Way) -> None:
         versions = targets.get(now.tool_id, {})
         if way == "move" and now.current_version != before.current_version:
             versions |= dict.fromkeys(_left_behind(delta, before, now, strict), now.current_version)
-        ranges = {team: now.range_for(version) for team, version in versions.items() if team in now.grants}
+        ranges = {team: now.range_for(version) for team, version in versions.items() if now.range_grant(team)}
         if way == "move":
             # A range that already takes the team there must change all the same: that is what announces the move.
             ranges = {team: versions[team] if new == now.range_of(team) else new for team, new in ranges.items()}
@@ -67,7 +67,7 @@ def _left_behind(delta: Delta, before: ToolAccess, now: ToolAccess, strict: bool
 
 def _set_ranges(draft: Draft, access: ToolAccess, ranges: dict[str, str], way: Way) -> None:
     tool_id = access.tool_id
-    update_rows(draft, tool_id, {team: {"version": version_range} for team, version_range in ranges.items()})
+    set_ranges(draft, tool_id, ranges)
     for version_range in sorted(set(ranges.values())):
         teams = sorted(team for team in ranges if ranges[team] == version_range)
         kind = "pinned" if way == "pin" else "moved"

@@ -4,7 +4,9 @@ import os
 import shlex
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from toolcrib.authoring.access import key_of
 from toolcrib.authoring.draft import Draft
+from toolcrib.basics.dates import rfc3339
 from toolcrib.basics.text import listed
 from toolcrib.model.errors import ToolcribError
 from toolcrib.model.file_models import AccessFile, Grant
@@ -17,8 +19,9 @@ from toolcrib.source.loading.entries import read_entry
 def grant_commands(rows: Iterable[tuple[str, Grant]], options: Sequence[str] = ()) -> list[str]:
     """The `grant` commands that write these rows, given with their tool_ids. Rows with the same terms share one."""
     teams: dict[tuple[tuple[str, ...], str], list[str]] = {}
-    for tool_id, row in rows:
-        terms = {"--level": row.permission_level, "--version": row.version, "--reason": row.reason}
+    for tool_id, row in sorted(rows, key=lambda each: bool(each[1].expires_at)):  # An expiring row builds on the other.
+        end = row.expires_at and rfc3339(row.expires_at)
+        terms = {"--level": row.permission_level, "--version": row.version, "--until": end, "--reason": row.reason}
         flags = tuple(word for flag, value in terms.items() if value for word in (flag, value))
         teams.setdefault((flags, tool_id), []).append(row.team_id)
     tools: dict[tuple[tuple[str, ...], str], list[str]] = {}
@@ -79,7 +82,7 @@ def _last_pins(draft: Draft, git: Git, wanted: Mapping[str, set[str]]) -> Iterat
             continue
         data = read_entry(Place("access", tool_id), path, content)[0].data
         pinned: dict[str, list[str]] = {}
-        for row in data.grants if isinstance(data, AccessFile) else ():
+        for row in sorted(data.grants, key=key_of) if isinstance(data, AccessFile) else ():
             if row.team_id in unseen[tool_id]:
                 unseen[tool_id].remove(row.team_id)
                 if row.version:

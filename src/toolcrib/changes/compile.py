@@ -10,7 +10,16 @@ from toolcrib.basics import semver
 from toolcrib.basics.json_values import canonical
 from toolcrib.changes.steps import Steps
 from toolcrib.model.catalog import Catalog, Inventory
-from toolcrib.model.entities import Binding, MCPServer, Team, TeamAccess, Tool, ToolVersion, VersionInfo
+from toolcrib.model.entities import (
+    Binding,
+    MCPServer,
+    Team,
+    TeamAccess,
+    TemporaryAccess,
+    Tool,
+    ToolVersion,
+    VersionInfo,
+)
 from toolcrib.model.fields import JsonObject
 from toolcrib.model.file_models import FORMAT, FileModel, ServerFile
 from toolcrib.model.layout import access_id, server_of, version_id
@@ -33,6 +42,8 @@ def catalog_fields(snapshot: Snapshot, steps: Steps | None) -> dict[str, Any]:
     # By version_id, in which `a/b-c@` comes before `a/b@`.
     in_version_order = sorted(snapshot.tools, key=lambda tool_id: version_id(tool_id, ""))
     grants = [grant for tool_id in snapshot.tools for grant in _access(snapshot, tool_id)]
+    grants.sort(key=lambda grant: grant.access_id)
+    temporary = tuple(grant for grant in grants if isinstance(grant, TemporaryAccess))
     return dict(
         format=FORMAT,
         name=settings.name,
@@ -42,7 +53,8 @@ def catalog_fields(snapshot: Snapshot, steps: Steps | None) -> dict[str, Any]:
         servers=tuple(to_server(server_id, server.data) for server_id, server in snapshot.servers.items()),
         tools=tuple(_tool(snapshot, tool_id) for tool_id in snapshot.tools),
         versions=tuple(version for tool_id in in_version_order for version in _versions(snapshot, tool_id, steps)),
-        access=tuple(sorted(grants, key=lambda grant: grant.access_id)),
+        access=tuple(grant for grant in grants if not isinstance(grant, TemporaryAccess)),
+        **({"temporary_access": temporary} if temporary else {}),
         bindings=tuple(
             Binding(binding_id=binding_id, **_fields(binding.data)) for binding_id, binding in snapshot.bindings.items()
         ),
@@ -112,5 +124,11 @@ def _versions(snapshot: Snapshot, tool_id: str, steps: Steps | None) -> Iterator
 
 def _access(snapshot: Snapshot, tool_id: str) -> Iterator[TeamAccess]:
     for grant in snapshot.grants(tool_id):
-        fields = snapshot.access[tool_id].data.extensions | _fields(grant)
-        yield TeamAccess(access_id=access_id(tool_id, grant.team_id), tool_id=tool_id, **fields)
+        fields = snapshot.access[tool_id].data.extensions | _fields(grant, "expires_at")
+        fields |= {"access_id": access_id(tool_id, grant.team_id), "tool_id": tool_id}
+        if grant.expires_at is None:
+            yield TeamAccess(**fields)
+        else:
+            # With the range that applies, so that a reader need not look for a standing grant.
+            fields["version"] = snapshot.tool_access[tool_id].range_of(grant.team_id)
+            yield TemporaryAccess(expires_at=grant.expires_at, **fields)

@@ -3,7 +3,7 @@
 from toolcrib.basics import semver
 from toolcrib.changes.delta import Delta
 from toolcrib.model.file_models import AccessFile, FileModel, Grant, ToolFile
-from toolcrib.model.resolution import includes
+from toolcrib.model.resolution import has_ended, includes
 from toolcrib.model.snapshot import Entry
 
 
@@ -38,7 +38,8 @@ def _only_takes_away(delta: Delta, before: Entry[FileModel], now: Entry[FileMode
 
 
 def _is_within(row: Grant, was: Grant) -> bool:
-    """Whether `row` is `was`, perhaps at a lower level and for another reason."""
-    ignored = {"permission_level", "reason"}
+    """Whether `row` is `was`, perhaps at a lower level, ending sooner and for another reason."""
+    ignored = {"permission_level", "reason", "expires_at"}
     is_same = row.model_dump(exclude=ignored) == was.model_dump(exclude=ignored)
-    return is_same and includes(was.permission_level, row.permission_level)
+    ends_in_time = was.expires_at is None or has_ended(row, was.expires_at)
+    return is_same and ends_in_time and includes(was.permission_level, row.permission_level)

@@ -23,7 +23,7 @@ def matches(tool_id: str, glob: str) -> bool:
 
 def bound_tool(binding: BindingFile, access: ToolAccess) -> BoundTool | None:
     """The tool as the binding would have it, or None if it is left out. Name collisions are not resolved here."""
-    team_id = binding.team_id
+    team_id, access = binding.team_id, access.standing()  # A binding's records cannot expire.
     if not access.allows(team_id, "invoke"):
         return None
     if binding.tools is not None and not any(matches(access.tool_id, glob) for glob in binding.tools):

@@ -1,19 +1,31 @@
 """The compiled registry: what `catalog.json` holds and what queries read."""
 
 from collections.abc import Mapping, Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal, TypeVar
+
+from pydantic import Field
 
 from toolcrib.basics import semver
 from toolcrib.basics.json_values import Json
 from toolcrib.basics.text import did_you_mean, shorten
 from toolcrib.model.calls.prepared import PreparedCall
-from toolcrib.model.entities import Binding, Entity, MCPServer, Team, TeamAccess, Tool, ToolVersion, VersionInfo
+from toolcrib.model.entities import (
+    Binding,
+    Entity,
+    MCPServer,
+    Team,
+    TeamAccess,
+    TemporaryAccess,
+    Tool,
+    ToolVersion,
+    VersionInfo,
+)
 from toolcrib.model.errors import ToolcribError
 from toolcrib.model.fields import LEVELS, PermissionLevel
 from toolcrib.model.layout import folder_of
-from toolcrib.model.resolution import ToolAccess
+from toolcrib.model.resolution import ToolAccess, has_ended
 
 if TYPE_CHECKING:
     from toolcrib.model.calls.plans import CallPlan, CallPlans
@@ -47,6 +59,8 @@ class Inventory(Entity):
     tools: tuple[Tool, ...]
     versions: tuple[VersionInfo, ...]
     access: tuple[TeamAccess, ...]
+    # Not in `access`, where a reader that does not know `expires_at` would take these for standing grants.
+    temporary_access: tuple[TemporaryAccess, ...] = Field(default=(), exclude_if=lambda rows: not rows)
     bindings: tuple[Binding, ...] = ()
 
     def team(self, team_id: str) -> Team:
@@ -92,6 +106,9 @@ class Inventory(Entity):
             versions[version.tool_id].append(version)
         for grant in self.access:
             grants[grant.tool_id][grant.team_id] = grant
+        expiring: dict[str, dict[str, TemporaryAccess]] = {}
+        for temporary in self.temporary_access:
+            expiring.setdefault(temporary.tool_id, {})[temporary.team_id] = temporary
         return {
             tool_id: ToolAccess(
                 tool_id=tool_id,
@@ -103,6 +120,7 @@ class Inventory(Entity):
                 versions=tuple(semver.ascending(version.semver for version in versions[tool_id])),
                 yanked=frozenset(v.semver for v in versions[tool_id] if v.status == "yanked"),
                 grants=grants[tool_id],
+                expiring=expiring.get(tool_id, {}),
             )
             for tool_id, tool in self._tools.items()
         }
@@ -127,24 +145,37 @@ class Catalog(Inventory):
         def version(self, version_id: str) -> ToolVersion: ...
         def versions_of(self, tool_id: str) -> tuple[ToolVersion, ...]: ...
 
-    def can(self, team: str, tool: str, level: PermissionLevel = "invoke") -> bool:
+    def can(self, team: str, tool: str, level: PermissionLevel = "invoke", at: datetime | None = None) -> bool:
         """Whether the team holds `level` or more on the tool. Unknown teams and tools hold nothing.
 
-        This is about permission alone: `resolve` also says whether the tool is served.
+        This is about permission alone: `resolve` also says whether the tool is served. Here and in the other
+        decisions, `at` is the moment for which expiring grants are judged. It needs a time zone, and defaults to now.
         """
         if level not in LEVELS:
             raise ValueError(f"level must be one of {', '.join(LEVELS)}, not {level!r}")
-        return tool in self._tool_access and self._tool_access[tool].allows(team, level)
+        access = self._access_at(tool, at)
+        return access is not None and access.allows(team, level)
 
-    def resolve(self, team: str, tool: str, *, include_staging: bool = False) -> ToolVersion | None:
-        """The version that the team's calls reach; None if it may not invoke the tool or none is served."""
+    def _access_at(self, tool: str, at: datetime | None) -> ToolAccess | None:
+        """The tool's access under the grants in force at `at`. Every decision starts here."""
+        if at is not None and (not isinstance(at, datetime) or at.utcoffset() is None):
+            raise ValueError(f"at must be a datetime with a time zone, such as datetime.now(UTC), not {at!r}")
         access = self._tool_access.get(tool)
+        return access.at(at or datetime.now(UTC)) if access and access.expiring else access
+
+    def resolve(
+        self, team: str, tool: str, *, include_staging: bool = False, at: datetime | None = None
+    ) -> ToolVersion | None:
+        """The version that the team's calls reach; None if it may not invoke the tool or none is served."""
+        access = self._access_at(tool, at)
         number = access.served_version(team, include_staging) if access else None
         return self.version(f"{tool}@{number}") if number else None
 
-    def validate_call(self, team: str, tool: str, arguments: Json, *, include_staging: bool = False) -> list[str]:
+    def validate_call(
+        self, team: str, tool: str, arguments: Json, *, include_staging: bool = False, at: datetime | None = None
+    ) -> list[str]:
         """Why the call must be refused, one sentence a reason. An empty list lets it through."""
-        version = self.resolve(team, tool, include_staging=include_staging)
+        version = self.resolve(team, tool, include_staging=include_staging, at=at)
         if version is None:
             return [_not_available(team, tool)]
         return self._plans.invalid(self, tool, version.semver, arguments)
@@ -187,9 +218,20 @@ def plan_call(
     include_staging: bool = False,
 ) -> "CallPlan | None":
     """What decides the team's calls. None if it may not invoke the tool, or the tool is not served."""
-    access = catalog._tool_access.get(tool)
+    access = catalog._access_at(tool, at)
     version = access.served_version(team, include_staging) if access else None
     return catalog._plans.plan(catalog, access, version, running) if access and version else None
+
+
+def in_force(catalog: Inventory, moment: datetime) -> Inventory:
+    """The catalog without the grants that have ended by `moment`, for a query. It keeps the whole one's digest."""
+    lasting = tuple(grant for grant in catalog.temporary_access if not has_ended(grant, moment))
+    if len(lasting) == len(catalog.temporary_access):
+        return catalog
+    # Not `model_copy`, which would keep the cached indexes.
+    fields = {name: getattr(catalog, name) for name in type(catalog).model_fields} | (catalog.model_extra or {})
+    fields["temporary_access"] = lasting
+    return type(catalog).model_construct(**fields)
 
 
 def tool_access_of(catalog: Inventory) -> Mapping[str, ToolAccess]:

@@ -107,6 +107,12 @@ class TeamAccess(Entity):
     reason: str | None = None
 
 
+class TemporaryAccess(TeamAccess):
+    """A grant that holds until just before `expires_at`. Beside a standing one, it only raises the level."""
+
+    expires_at: AwareDatetime
+
+
 class HealthRecord(Entity):
     """The result of one probe. These live in the health store, never in git."""
 

@@ -58,6 +58,13 @@ def _moment(value: object) -> datetime:
         raise _invalid(str(error), "write it as YYYY-MM-DD or YYYY-MM-DDThh:mm:ssZ") from None
 
 
+def _end(value: object) -> datetime:
+    if value is None:
+        # Elsewhere a blank is no value. Here that would be a grant that never ends.
+        raise _invalid("it is blank", "write when the grant ends, or remove the key if it never does")
+    return _moment(value)
+
+
 def _day(value: object) -> date:
     _moment(value)
     return dates.parse_day(_text(value))
@@ -97,6 +104,7 @@ def _pattern(pattern: str) -> Any:
 
 NonBlank = Annotated[str, StringConstraints(pattern=r"\S")]
 Moment = Annotated[datetime, BeforeValidator(_moment, json_schema_input_type=str)]
+End = Annotated[datetime | None, BeforeValidator(_end, json_schema_input_type=str)]
 Day = Annotated[date, BeforeValidator(_day, json_schema_input_type=str)]
 Version = Annotated[str, AfterValidator(_version), _pattern(semver.PATTERN)]
 Range = Annotated[NonBlank, AfterValidator(_range)]

@@ -8,6 +8,7 @@ from typing_extensions import TypedDict
 from toolcrib.model.fields import (
     Day,
     DeploymentStatus,
+    End,
     ExtensionKey,
     JsonObject,
     Moment,
@@ -162,12 +163,17 @@ class Grant(FileModel):
     )
     version: Range | None = _field("An npm-style range that the team stays on.", default=None)
     reason: str | None = _field("Why the team needs it.", default=None)
+    expires_at: End = _field(
+        "When the grant ends: a date-time, or the start of a day. In UTC unless it has an offset.",
+        default=None,
+        exclude_if=lambda end: end is None,
+    )
 
 
 class AccessFile(FileModel):
     """servers/<server_id>/<tool>/access.yaml"""
 
-    grants: tuple[Grant, ...] = _field("One row for each team.", default=())
+    grants: tuple[Grant, ...] = _field("For each team, one standing row and one expiring row at most.", default=())
 
 
 class FieldMappings(FileModel):

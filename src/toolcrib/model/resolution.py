@@ -1,7 +1,8 @@
 """Who may use a tool, at which version, and whether it is served. Every output and query asks here."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from datetime import datetime
 from typing import Protocol
 
 from toolcrib.basics import semver
@@ -15,6 +16,16 @@ class Granted(Protocol):
     def permission_level(self) -> PermissionLevel: ...
     @property
     def version(self) -> str | None: ...
+
+
+class ExpiringGrant(Granted, Protocol):
+    @property
+    def expires_at(self) -> datetime | None: ...
+
+
+def has_ended(grant: ExpiringGrant, moment: datetime) -> bool:
+    """A grant holds up to its `expires_at`, and no longer at that very moment."""
+    return grant.expires_at is not None and grant.expires_at <= moment
 
 
 def includes(held: PermissionLevel | None, needed: PermissionLevel) -> bool:
@@ -37,7 +48,11 @@ def declared_breaks(
 
 @dataclass(frozen=True, slots=True)
 class ToolAccess:
-    """One tool's grants, versions and status, which decide what each team gets. Snapshots and catalogs build it."""
+    """One tool's grants, versions and status, which decide what each team gets. Snapshots and catalogs build it.
+
+    It reads no clock, so every expiring grant counts. That is the view of checks and reviews: who may be affected.
+    Whatever gives access must first take `at(moment)` or, for a file that cannot expire, `standing()`.
+    """
 
     tool_id: str
     name: str
@@ -47,9 +62,35 @@ class ToolAccess:
     current_version: str
     versions: tuple[str, ...]  # ascending
     yanked: frozenset[str]
-    grants: Mapping[str, Granted]  # by team_id
+    grants: Mapping[str, Granted]  # the standing ones, by team_id
+    expiring: Mapping[str, ExpiringGrant] = field(default_factory=dict)
+
+    def at(self, moment: datetime) -> "ToolAccess":
+        """Without the grants that have ended by then."""
+        lasting = {team: grant for team, grant in self.expiring.items() if not has_ended(grant, moment)}
+        return self if len(lasting) == len(self.expiring) else replace(self, expiring=lasting)
+
+    def standing(self) -> "ToolAccess":
+        """Without any expiring grant."""
+        return replace(self, expiring={}) if self.expiring else self
 
     def level(self, team_id: str) -> PermissionLevel | None:
+        raised = self.raising_grant(team_id) if self.expiring else None
+        return raised.permission_level if raised else self.standing_level(team_id)
+
+    def raising_grant(self, team_id: str) -> ExpiringGrant | None:
+        """The team's expiring grant, if that gives it more than it has anyway."""
+        grant = self.expiring.get(team_id)
+        return None if grant is None or includes(self.standing_level(team_id), grant.permission_level) else grant
+
+    def end_of(self, team_id: str, level: PermissionLevel | None = None) -> datetime | None:
+        """When the team loses `level` (by default, its highest). None if it never does, or does not hold it."""
+        grant = self.raising_grant(team_id)
+        if grant and level and (includes(self.standing_level(team_id), level) or not self.allows(team_id, level)):
+            return None
+        return grant.expires_at if grant else None
+
+    def standing_level(self, team_id: str) -> PermissionLevel | None:
         if team_id == self.owner_team:
             return "admin"
         grant = self.grants.get(team_id)
@@ -60,11 +101,16 @@ class ToolAccess:
 
     def teams(self, level: PermissionLevel = "discover") -> list[str]:
         """The teams that have `level` or more, the owner among them."""
-        granted = (team for team, grant in self.grants.items() if includes(grant.permission_level, level))
+        rows = (*self.grants.items(), *self.expiring.items())
+        granted = (team for team, grant in rows if includes(grant.permission_level, level))
         return sorted({self.owner_team, *granted})
 
+    def range_grant(self, team_id: str) -> Granted | None:
+        """The grant that has the team's range. An expiring one has it only if it is all that the team holds."""
+        return self.grants.get(team_id) or (None if team_id == self.owner_team else self.expiring.get(team_id))
+
     def range_of(self, team_id: str) -> str | None:
-        grant = self.grants.get(team_id)
+        grant = self.range_grant(team_id)
         return grant.version if grant else None
 
     def is_served(self, include_staging: bool = False) -> bool:

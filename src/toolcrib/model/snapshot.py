@@ -100,6 +100,11 @@ class Snapshot:
         access = self.access.get(tool_id)
         return access.data.grants if access else ()
 
+    def row_of(self, tool_id: str, team_id: str) -> int | None:
+        """The index in `grants` of the team's standing row or, failing that, its expiring one."""
+        rows = [(bool(row.expires_at), n) for n, row in enumerate(self.grants(tool_id)) if row.team_id == team_id]
+        return min(rows)[1] if rows else None
+
     @cached_property
     def tool_access(self) -> Mapping[str, ToolAccess]:
         """By tool_id. Tools whose grants, status or current version failed to load are left out."""
@@ -136,7 +141,8 @@ class Snapshot:
             current_version=tool.current_version,
             versions=tuple(self.versions[tool_id]),
             yanked=self.yanked(tool_id),
-            grants={grant.team_id: grant for grant in reversed(self.grants(tool_id))},
+            grants={grant.team_id: grant for grant in reversed(self.grants(tool_id)) if not grant.expires_at},
+            expiring={grant.team_id: grant for grant in reversed(self.grants(tool_id)) if grant.expires_at},
         )
 
     def is_retired(self, tool_id: str) -> bool:

@@ -28,7 +28,8 @@ def _files(catalog: Catalog, encoded: Mapping[str, Any]) -> Iterator[File]:
 
 
 def _pieces(encoded: Mapping[str, Any], digest: str) -> Iterator[str]:
-    in_order = {**dict.fromkeys(Catalog.model_fields), **encoded, "digest": digest}
+    present = (key for key in Catalog.model_fields if key in encoded or key == "digest")
+    in_order = {**dict.fromkeys(present), **encoded, "digest": digest}
     return object_of_lines(
         (key, array_of_lines((each.line for each in value), "  ") if isinstance(value, tuple) else [one_line(value)])
         for key, value in in_order.items()

@@ -6,7 +6,7 @@ from typing import Any
 
 from toolcrib.model.adapters import Adapter
 from toolcrib.model.catalog import Catalog, discoverable
-from toolcrib.model.entities import Entity, MCPServer, Team, TeamAccess, Tool, ToolVersion
+from toolcrib.model.entities import Entity, MCPServer, Team, TeamAccess, TemporaryAccess, Tool, ToolVersion
 from toolcrib.model.file_models import Deprecation
 from toolcrib.model.layout import access_id, folder_of, version_id
 from toolcrib.publish.encoding import EncodedEntity, encode_entity
@@ -20,6 +20,7 @@ _REDACTABLE_FIELDS: dict[type[Entity], tuple[str, ...]] = {
     Tool: ("disabled_reason", "deprecated"),
     ToolVersion: ("status_reason", "notes"),
     TeamAccess: ("reason",),
+    TemporaryAccess: ("reason",),
 }
 _ID_FIELDS = {
     "teams": "team_id",
@@ -27,6 +28,7 @@ _ID_FIELDS = {
     "tools": "tool_id",
     "versions": "version_id",
     "access": "access_id",
+    "temporary_access": "access_id",
 }
 _REASON_WITHHELD = "Ask its owner what to use instead."
 _REMARK_WITHHELD = "Ask the tool's owner."
@@ -42,7 +44,7 @@ class TeamViews:
         self._catalog = catalog
         mentions = _Mentions(catalog)
         self._entities = {
-            array: {getattr(each.entity, id_field): _Redactable(each, mentions) for each in encoded[array]}
+            array: {getattr(each.entity, id_field): _Redactable(each, mentions) for each in encoded.get(array, ())}
             for array, id_field in _ID_FIELDS.items()
         }
 
@@ -61,6 +63,7 @@ class TeamViews:
         def shown(array: str, ids: Iterable[str]) -> tuple[EncodedEntity, ...]:
             return tuple(self._entities[array][each].redacted(known) for each in ids)
 
+        temporary = shown("temporary_access", (key for key in access_ids if key in self._entities["temporary_access"]))
         return {
             "format": catalog.format,
             "name": catalog.name,
@@ -71,6 +74,7 @@ class TeamViews:
             "tools": shown("tools", tool_ids),
             "versions": shown("versions", (v.version_id for t in in_version_order for v in catalog.versions_of(t))),
             "access": shown("access", (key for key in access_ids if key in self._entities["access"])),
+            **({"temporary_access": temporary} if temporary else {}),
             "bindings": (),
         }
 

@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Iterable
+from datetime import datetime
 from typing import NamedTuple, cast
 
 from toolcrib.basics import semver
@@ -24,6 +25,8 @@ class Entitlement(NamedTuple):
     obstacle: str | None  # what, other than the team's own level, keeps them from it
     reason: str | None
     migration: Migration | None
+    expires_at: datetime | None  # when `permission_level` ends
+    standing_level: PermissionLevel | None  # what the team holds without an expiring grant
 
 
 def who_can(catalog: Inventory, steps: Steps, tool_id: str, level: PermissionLevel = "discover") -> list[Entitlement]:
@@ -62,11 +65,16 @@ def _obstacle(access: ToolAccess, resolved_version: str | None) -> str | None:
     return None if resolved_version else "every version that fits is yanked"
 
 
+def _reason(access: ToolAccess, team_id: str) -> str | None:
+    """That of the grant which gives the team its level."""
+    grant = cast("TeamAccess | None", access.raising_grant(team_id) or access.grants.get(team_id))
+    return grant.reason if grant else None
+
+
 def _entitlements(catalog: Inventory, steps: Steps, access: ToolAccess, team_ids: list[str]) -> list[Entitlement]:
     migrations = {
         team_id: each for each in migrations_of(catalog, steps, access.tool_id, team_ids) for team_id in each.teams
     }
-    grants = cast("dict[str, TeamAccess]", access.grants)
     return [
         Entitlement(
             tool_id=access.tool_id,
@@ -77,8 +85,10 @@ def _entitlements(catalog: Inventory, steps: Steps, access: ToolAccess, team_ids
             resolved_version=(resolved := access.version_for(team_id)),
             served=access.served_version(team_id) is not None,
             obstacle=_obstacle(access, resolved),
-            reason=grants[team_id].reason if team_id in grants else None,
+            reason=_reason(access, team_id),
             migration=migrations.get(team_id),
+            expires_at=access.end_of(team_id),
+            standing_level=access.standing_level(team_id),
         )
         for team_id in team_ids
         if (level := access.level(team_id))

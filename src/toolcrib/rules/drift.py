@@ -149,7 +149,7 @@ def _breaking(entry: Entry[ToolFile], registered: str, unproved: bool, import_co
 
 
 def _pinned(snapshot: Snapshot, access: ToolAccess, number: str, teams: Sequence[str], unproved: bool) -> Finding:
-    row = [grant.team_id for grant in snapshot.grants(access.tool_id)].index(teams[0])
+    row = snapshot.row_of(access.tool_id, teams[0]) or 0
     how = "cannot be proved to honour" if unproved else "no longer honours"
     moving = f"toolcrib grant {','.join(teams)} {access.tool_id} --version RANGE"
     return snapshot.access[access.tool_id].finding(

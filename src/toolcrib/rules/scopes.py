@@ -70,7 +70,7 @@ LINTS: Checks[Callable[[Snapshot, FileFilter], Findings], Callable[[RegistryInde
         "version": [schema_lints.lint_schemas, invisible.lint_text],
         "binding": [lints.lint_renames],
     },
-    server=[lints.lint_unserved_teams],
+    server=[lints.lint_unserved_teams, lints.lint_expiring_grants],
     registry=[lints.lint_binding_sizes],
 )
 

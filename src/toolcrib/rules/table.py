@@ -85,7 +85,7 @@ _INTEGRITY = _rules(
     ("duplicate-name", "Two tools of one server have one MCP name.",
      "A call names its tool, so the server could not tell them apart."),
     ("duplicate-grant", "A team has two grants on one tool.",
-     "Keep one row: each level includes those before it."),
+     "Keep one standing row, and at most one with `expires_at`. Each level includes those before it."),
     ("duplicate-version", "Two versions differ only in build metadata.",
      "SemVer gives them the same precedence, so neither follows the other."),
     ("empty-range", "A grant's range fits no version.",
@@ -157,7 +157,7 @@ _NOTICES = _rules(
     ("version-repaired", "A version that was broken at the base was edited.",
      "The repair must be able to merge, and there is nothing to compare it with. A reviewer has to make sure "
      "that it restores what was published."),
-    ("access-reduced", "A grant was revoked or lowered.",
+    ("access-reduced", "A grant was revoked or lowered, or ends sooner.",
      "Whoever loads a binding's records must disable the rows that are now absent."),
     ("server-withdrawn", "A server was decommissioned, or went back to staging.",
      "None of its tools is served any longer, except to bindings that ask for staging."),
@@ -176,6 +176,8 @@ _NOTICES = _rules(
      "A version, grant, team, binding or waiver that is saved as `.json` or `.yaml.txt` has no effect."),
     ("waiver-unused", "A new waiver matches no finding.",
      "Its rule and subject must equal a finding's. Older waivers are not reported, and can be deleted."),
+    ("expiring-grant-ignored", "An expiring grant, or its range, has no effect.",
+     "Beside a standing grant or ownership, an expiring grant only raises the level. It lowers and ends nothing."),
     ("no-version-served", "Every version that fits a team's range is yanked.",
      "The tool is not served to that team until a version is released or its range is widened."),
 )  # fmt: skip

@@ -99,7 +99,11 @@ def _admin_teams(snapshot: Snapshot) -> dict[str, list[str]]:
     """By tool_id, the teams other than its owner that have a standing admin grant."""
     return {
         tool_id: sorted(
-            {grant.team_id for grant in snapshot.grants(tool_id) if grant.permission_level == "admin"}
+            {
+                grant.team_id
+                for grant in snapshot.grants(tool_id)
+                if grant.permission_level == "admin" and not grant.expires_at
+            }
             & snapshot.teams.keys() - {snapshot.server_of(tool_id).data.owner_team}
         )
         for tool_id in snapshot.access

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from toolcrib.authoring.access import update_rows
+from toolcrib.authoring.access import rows_of, update_rows
 from toolcrib.authoring.draft import Draft
 from toolcrib.authoring.ids import require_new_id
 from toolcrib.authoring.preconditions import require_readable
@@ -29,8 +29,7 @@ def rename_team(draft: Draft, old: str, new: str) -> None:
     require_readable(draft, snapshot.servers.values(), "owner_team")
     require_readable(draft, snapshot.bindings.values(), "team_id")
     for tool_id in snapshot.access:
-        if any(grant.team_id == old for grant in snapshot.grants(tool_id)):
-            update_rows(draft, tool_id, {old: {"team_id": new}})
+        update_rows(draft, tool_id, {row: {"team_id": new} for row in rows_of(draft, tool_id) if row.team_id == old})
     for key, entries in (("owner_team", snapshot.servers), ("team_id", snapshot.bindings)):
         for entry in entries.values():
             if getattr(entry.data, key) == old:

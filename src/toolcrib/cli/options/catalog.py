@@ -1,17 +1,18 @@
 """The options that say which catalog a command reads: the registry now, the registry then, or a published file."""
 
 from collections.abc import Callable
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import wraps
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
+from toolcrib.basics.dates import rfc3339
 from toolcrib.cli.options.common import registry_option
 from toolcrib.cli.options.time_range import last_moment
 from toolcrib.cli.output import stderr
-from toolcrib.model.catalog import Inventory
+from toolcrib.model.catalog import Inventory, in_force
 from toolcrib.model.errors import ToolcribError
 from toolcrib.source.location import Location, locate_registry
 from toolcrib.source.trees import Tree
@@ -49,22 +50,32 @@ def catalog_options(command: Callable[..., T]) -> Callable[..., T]:
 
 
 def chosen_catalog(registry: Path | None, published: str | None, ref: str | None, at: str | None) -> Inventory:
-    if published is None:
-        return _from_registry(registry, ref, at)
-    if (registry, ref, at) != (None, None, None):
-        hint = "a published catalog has no history: give either the file, or a registry in a clone"
-        raise ToolcribError("--catalog does not go with --registry, --ref or --at", hint)
+    """The catalog that the options name, without the grants that have ended by `at`, or else by now."""
+    moment = None if at is None else last_moment("--at", at)
+    catalog = (
+        _from_registry(registry, ref, moment) if published is None else _published(published, registry, ref, moment)
+    )
+    return in_force(catalog, moment or datetime.now(UTC))
+
+
+def _published(address: str, registry: Path | None, ref: str | None, moment: datetime | None) -> Inventory:
     from toolcrib.source.published.reader import read_catalog
 
-    return read_catalog(published)
+    catalog = read_catalog(address) if (registry, ref) == (None, None) else None
+    # All that a catalog knows of time is when its grants end.
+    if catalog is None or (moment and not catalog.temporary_access):
+        hint = "a published catalog has no history: give either the file, or a registry in a clone"
+        raise ToolcribError("--catalog does not go with --registry, --ref or --at", hint)
+    if moment:
+        stderr(f"As published, less the grants that end by {rfc3339(moment)}. A catalog has no other history.")
+    return catalog
 
 
-def _from_registry(registry: Path | None, ref: str | None, at: str | None) -> Inventory:
+def _from_registry(registry: Path | None, ref: str | None, moment: datetime | None) -> Inventory:
     from toolcrib.changes.compile import to_inventory
     from toolcrib.pipeline.catalogs import require_consistent
     from toolcrib.source.loading.loader import load
 
-    moment = None if at is None else last_moment("--at", at)
     location = locate_registry(registry)
     tree = location.tree() if ref is None and moment is None else _past_tree(location, ref, moment)
     return to_inventory(require_consistent(load(tree)))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from toolcrib.model.catalog import Inventory, discoverable
 from toolcrib.model.entities import MCPServer
 from toolcrib.model.layout import server_of
+from toolcrib.model.resolution import ToolAccess
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,9 +38,11 @@ class TeamServer:
 
 
 def team_servers(catalog: Inventory, team_id: str, include_staging: bool) -> list[TeamServer]:
-    """The servers on which the team may invoke a served tool, by server_id."""
+    """The servers on which the team may invoke a served tool, by server_id. Expiring grants count for nothing."""
     names: dict[str, tuple[list[str], list[str]]] = {}
-    for access in discoverable(catalog, team_id):
+    for access in map(ToolAccess.standing, discoverable(catalog, team_id)):
+        if not access.allows(team_id, "discover"):
+            continue
         allowed, refused = names.setdefault(server_of(access.tool_id), ([], []))
         (allowed if access.served_version(team_id, include_staging) else refused).append(access.name)
     rows = ((catalog.server(server_id), *names[server_id]) for server_id in sorted(names))

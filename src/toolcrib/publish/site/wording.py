@@ -8,6 +8,7 @@ from pydantic_core import to_json
 
 from toolcrib.basics.json_values import Json
 from toolcrib.basics.text import printable
+from toolcrib.queries.access import Entitlement
 
 _WEB_ADDRESS = re.compile(r"https?://[^\s/\\]+(?:/\S*)?", re.IGNORECASE)
 _EMAIL_ADDRESS = re.compile(r"(?:mailto:)?([\w.+-]+@[\w-]+(?:\.[\w-]+)+)", re.ASCII)
@@ -45,6 +46,15 @@ def moment(when: datetime) -> str:
     return f"{when.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
 
 
+def until(entitlement: Entitlement) -> str:
+    """When an expiring grant ends, and what is left then; empty for a standing one. True whenever it is read."""
+    if entitlement.expires_at is None:
+        return ""
+    end = entitlement.expires_at.astimezone(UTC)
+    afterwards = f", then {entitlement.standing_level}" if entitlement.standing_level else ""
+    return f"until {end:%Y-%m-%d %H:%M}{f':{end:%S}' if end.second else ''} UTC{afterwards}"
+
+
 def milliseconds(latency: float | None) -> str:
     return "none" if latency is None else f"{latency:,.0f} ms"
 
@@ -54,4 +64,4 @@ def percentage(share: float) -> str:
     return f"{int(round(share * 1000, 6)) / 10:g}%"
 
 
-FILTERS = (contact_link, prose, tag_key, sentence, pretty, moment, milliseconds, percentage)
+FILTERS = (contact_link, prose, tag_key, sentence, pretty, moment, until, milliseconds, percentage)

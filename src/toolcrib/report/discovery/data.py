@@ -1,5 +1,6 @@
 """What the discovery commands print as JSON. These fields are public."""
 
+from toolcrib.basics.dates import rfc3339
 from toolcrib.changes.steps import LABELS, Steps
 from toolcrib.model.catalog import Inventory
 from toolcrib.model.entities import Tool
@@ -20,6 +21,7 @@ def tool_row(catalog: Inventory, tool: Tool) -> JsonObject:
 def access_row(entitlement: Entitlement) -> JsonObject:
     migration = entitlement.migration
     row = {name: value for name, value in entitlement._asdict().items() if name != "obstacle"}
+    row["expires_at"] = entitlement.expires_at and rfc3339(entitlement.expires_at)
     return row | {"must_migrate": bool(migration), "migration": migration and _migration(migration)}
 
 

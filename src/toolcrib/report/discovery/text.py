@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Literal
 
+from toolcrib.basics.dates import rfc3339
 from toolcrib.basics.text import inline_json, listed, shorten
 from toolcrib.changes.steps import LABELS
 from toolcrib.model.catalog import Inventory
@@ -38,6 +39,9 @@ def access_table(entitlements: Iterable[Entitlement], by: Literal["team", "tool"
 def _access_notes(entitlement: Entitlement) -> Iterator[str]:
     if entitlement.owner:
         yield "owner"
+    if entitlement.expires_at:
+        afterwards = f", then {entitlement.standing_level}" if entitlement.standing_level else ""
+        yield f"until {rfc3339(entitlement.expires_at)}{afterwards}"
     if entitlement.obstacle:
         yield f"not served: {entitlement.obstacle}"
     if migration := entitlement.migration:

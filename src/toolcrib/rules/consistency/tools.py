@@ -47,11 +47,14 @@ def check_grants(snapshot: Snapshot) -> Iterator[Finding]:
         versions, seen = snapshot.versions[tool_id], set()
         for row, grant in enumerate(access.data.grants):
             at = ("grants", row, "team_id")
-            if grant.team_id in seen:
+            key = (grant.team_id, bool(grant.expires_at))
+            is_known = not access.is_faulty(at) and not access.is_faulty(("grants", row, "expires_at"))
+            if is_known and key in seen:
                 message = f"{shorten(grant.team_id)} is granted {tool_id} twice"
-                yield access.finding("duplicate-grant", at, message, "keep one row, with the higher level")
-            elif not access.is_faulty(at):
-                seen.add(grant.team_id)
+                hint = "keep one row with `expires_at`" if grant.expires_at else "keep one row, with the higher level"
+                yield access.finding("duplicate-grant", at, message, hint)
+            elif is_known:
+                seen.add(key)
             if versions and not any(semver.fits(number, grant.version) for number in versions):
                 message = f"no version of {tool_id} fits {grant.version}"
                 hint = f"write a range that fits one of {_newest(snapshot, tool_id)}"

@@ -42,9 +42,9 @@ def _team_broken(delta: Delta, move: Move) -> Finding:
         bindings=bindings_serving(delta.head.bindings, move.now, move.teams),
         follows=("version-changed", version_id(tool_id, move.new)) if move.old == move.new else None,
     )
-    grants = [grant.team_id for grant in delta.head.grants(tool_id)]
-    if move.reason == "range-edited" and move.teams[0] in grants:
-        at = ("grants", grants.index(move.teams[0]), "version")
+    row = delta.head.row_of(tool_id, move.teams[0])
+    if move.reason == "range-edited" and row is not None:
+        at = ("grants", row, "version")
         finding = replace(finding, path=delta.head.access[tool_id].path, pointer=at)
     elif not delta.touches(tool):
         finding = replace(finding, path=delta.head.versions[tool_id][move.new].path, pointer=())

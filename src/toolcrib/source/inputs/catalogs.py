@@ -32,6 +32,7 @@ _PRIMARY_KEYS = {
     "tools": "tool_id",
     "versions": "version_id",
     "access": "access_id",
+    "temporary_access": "access_id",
     "bindings": "binding_id",
 }
 # An array, a key of its entities, and the array in which that key must find its parent.
@@ -41,6 +42,8 @@ _FOREIGN_KEYS = (
     ("versions", "tool_id", "tools"),
     ("access", "tool_id", "tools"),
     ("access", "team_id", "teams"),
+    ("temporary_access", "tool_id", "tools"),
+    ("temporary_access", "team_id", "teams"),
     ("bindings", "team_id", "teams"),
 )
 
@@ -111,7 +114,7 @@ def _is_valid_id(array: str, own_id: str, entity: Json) -> bool:
             return layout.server_of(own_id) == entity.server_id and layout.is_id(layout.folder_of(own_id))
         case "versions":
             return own_id == layout.version_id(entity.tool_id, entity.semver)
-        case "access":
+        case "access" | "temporary_access":
             return own_id == layout.access_id(entity.tool_id, entity.team_id)
     return layout.is_id(own_id)
 
@@ -134,9 +137,12 @@ def _reference_faults(catalog: Catalog) -> Iterator[_Fault]:
     for at, wanted, parent in references:
         if wanted not in ids[parent]:
             yield _Fault(at, f"{quoted(wanted)} is not in `{parent}`")
-    for index, grant in enumerate(catalog.access):
-        if grant.version is not None and not semver.is_range(grant.version):
-            yield _Fault(("access", index, "version"), f"{quoted(grant.version)} is not a version range")
+    for array in ("access", "temporary_access"):
+        for index, grant in enumerate(getattr(catalog, array)):
+            if grant.version is not None and not semver.is_range(grant.version):
+                yield _Fault((array, index, "version"), f"{quoted(grant.version)} is not a version range")
+            if "expires_at" in grant.model_extra:
+                yield _Fault((array, index, "expires_at"), "a grant that expires belongs in `temporary_access`")
 
 
 def _schema_faults(catalog: Catalog) -> Iterator[_Fault]:

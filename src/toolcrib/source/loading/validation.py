@@ -123,7 +123,7 @@ def _coerce(model: type[FileModel], values: dict[str, Json], located: YamlDocume
             continue
         parent = _parent(values, pointer)
         is_users_own_key = len(pointer) > 1 and pointer[0] in ("headers", "env", "rename")
-        if found is None and isinstance(parent, dict) and not is_users_own_key:
+        if found is None and isinstance(parent, dict) and not is_users_own_key and pointer[-1] != "expires_at":
             del parent[pointer[-1]]
         elif error["type"] == "string_type" and isinstance(found, bool | int | float):
             spot = located.values.get(pointer)
