@@ -59,6 +59,9 @@ def test_the_reason_reaches_the_reviewer_and_stays_a_comment(repo, teams, encodi
     result = repo.check()
     assert (result.code, set(result.rules())) == (0, {"access-reduced"})
     assert all("Token leaked: grants: []" in finding["message"] for finding in result.findings())
+    repo.commit()
+    events = repo.run("log", TOOL, "--format", "json").json["events"]
+    assert {event["reason"] for event in events if event["action"] == "revoked"} == {"Token leaked: grants: []"}
 
 
 @pytest.mark.parametrize("commits", [0, 2])

@@ -40,6 +40,7 @@ class FileEdit(NamedTuple):
     place: Place
     before: JsonObject | None
     after: JsonObject | None
+    revocation_reasons: Mapping[str, str] = {}  # by team_id, from the comments of an access.yaml
 
 
 class Renames(NamedTuple):

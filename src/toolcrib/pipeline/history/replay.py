@@ -11,6 +11,7 @@ from toolcrib.model.snapshot import Entry
 from toolcrib.source.git.file_log import LogEntry
 from toolcrib.source.loading.entries import read_entry
 from toolcrib.source.loading.survey import refusal_of, survey
+from toolcrib.source.revocations import revocation_reasons
 from toolcrib.source.trees import Item
 
 # Whether a file must be parsed, given its place, its content and what was known of it. If not, it has no values.
@@ -41,7 +42,7 @@ class Replay:
             if self._files.get(place):
                 self._values[place], rules[place] = self._read(place, before or {})
             if before is not None or place in self._values:
-                edits.append(FileEdit(place, before, self._values.get(place)))
+                edits.append(FileEdit(place, before, self._values.get(place), self._revocation_reasons(place)))
         for place in touched:
             self._record(entry, place, rules.get(place) or self._broken_reference(place))
         # A file that came or went may have broken or repaired one that the commit left alone.
@@ -54,6 +55,10 @@ class Replay:
             if known in (None, *_REFERENCE_RULES) and (rule := self._broken_reference(place)) != known:
                 self._record(entry, place, rule)
         return edits
+
+    def _revocation_reasons(self, place: Place) -> dict[str, str]:
+        items = self._files.get(place, {}).values() if place.kind == "access" else ()
+        return next((revocation_reasons(self._blobs.get(item.blob_id or "", b"")) for item in items), {})
 
     def _move(self, renames: Renames) -> set[Place]:
         """Carry what is known to the new ids. Returns the new places."""

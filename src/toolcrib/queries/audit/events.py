@@ -26,7 +26,7 @@ class Event(NamedTuple):
 
 def events_of(edit: FileEdit, renames: Renames) -> Iterator[Event]:
     """`renames` are those of the same commit."""
-    (kind, own_id), before, after = edit
+    (kind, own_id), before, after, _ = edit
     if kind == "access":
         yield from _grant_events(edit, renames)
         return
@@ -96,8 +96,9 @@ def _grant_events(edit: FileEdit, renames: Renames) -> Iterator[Event]:
     for key in sorted(before | after):
         old, new = before.get(key), after.get(key)
         level = (new or old or {})["permission_level"]
+        reason = new["reason"] if new else edit.revocation_reasons.get(key.team_id)
         for action, detail in _row_changes(old, new):
-            yield Event(action, "tool", edit.place.id, detail, new["reason"] if new else None, key.team_id, level)
+            yield Event(action, "tool", edit.place.id, detail, reason, key.team_id, level)
 
 
 def _row_changes(old: JsonObject | None, new: JsonObject | None) -> Iterator[tuple[str, str]]:

@@ -35,7 +35,7 @@ def select(history: History, subject: Subject) -> Selection:
     """All that has ever had an id that matches."""
     found: dict[str, set[str]] = {kind: set() for kind in _KINDS}
     for step in history.steps:
-        for place, _, _ in step.edits:
+        for place, *_ in step.edits:
             kind = "tool" if place.kind in ("access", "adapters") else place.kind
             if kind in subject.kinds and matches(place.id, subject.pattern):
                 found[kind].add(step.later_renames.new_place(place).id)

@@ -67,7 +67,8 @@ def _ignored_files(items: Iterable[str], paths: Mapping[Place, str]) -> Iterator
     for path in items:
         if path.endswith((".json", ".yaml.txt", ".yml.txt")):
             place = layout.place_of(path.removesuffix(".txt"))
-            if place and place not in paths and place.kind in ("team", "binding", "access", "version", "waivers"):
+            # Without its main file, a registry, server or tool has `missing-file` already.
+            if place and place not in paths and place.kind not in ("registry", "server", "tool"):
                 message = f"{_name(path)} is not read, since its name does not end in .yaml"
                 hint = f"rename it to {_name(place.path)} (JSON is valid YAML), or move it out of the registry"
                 yield Finding("ignored-file", place.subject, message, hint, path)
