@@ -1,14 +1,14 @@
 """Two snapshots side by side: which thing at the base is which thing now."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from toolcrib.basics.json_values import canonical
 from toolcrib.changes.steps import Steps
-from toolcrib.changes.verdicts import same_schemas
 from toolcrib.model.file_models import FileModel, VersionFile
-from toolcrib.model.layout import folder_of, server_of
+from toolcrib.model.layout import Place, folder_of, server_of
 from toolcrib.model.resolution import ToolAccess
 from toolcrib.model.snapshot import Entry, Snapshot
 
@@ -29,46 +29,52 @@ class Delta:
     @cached_property
     def renamed_servers(self) -> Mapping[str, str]:
         """Old id to new: a server that is gone, and the new one that has most of its versions."""
-        gone = [server_id for server_id in self.base.servers if server_id not in self.head.servers]
-        arrived = [server_id for server_id in self.head.servers if server_id not in self.base.servers]
-        shared = Counter(
-            (server_of(tool_id), new)
-            for tool_id in self.base.tools
-            if server_of(tool_id) in gone
-            for new in arrived
-            for _ in self._versions_moved(tool_id, f"{new}/{folder_of(tool_id)}")
-        )
-        renamed: dict[str, str] = {}
-        for (old, new), _ in shared.most_common():
-            if old not in renamed and new not in renamed.values():
-                renamed[old] = new
-        return renamed
-
-    def _versions_moved(self, old_id: str, new_id: str) -> list[str]:
-        before, now = self.base.versions[old_id], self.head.versions.get(new_id, {})
-        moved = [number for number in now if number in before and same_schemas(before[number].data, now[number].data)]
-        # A retired tool may be deleted, so it counts as moved only if all its versions are found again.
-        return [] if self.base.is_retired(old_id) and len(moved) < len(before) else moved
+        arrived: dict[tuple[str, str, str], list[str]] = {}
+        gone = self.base.servers.keys() - self.head.servers.keys()
+        for tool_id in self.head.tools if gone else ():
+            if server_of(tool_id) not in self.base.servers:
+                for key in _version_keys(self.head, tool_id):
+                    arrived.setdefault(key, []).append(server_of(tool_id))
+        shared: Counter[tuple[str, str]] = Counter()
+        for tool_id in self.base.tools if arrived else ():
+            if server_of(tool_id) in gone:
+                found = Counter(new for key in _version_keys(self.base, tool_id) for new in arrived.get(key, ()))
+                # A retired tool may be deleted, so it counts as moved only if all its versions are found again.
+                needed = len(self.base.versions[tool_id]) if self.base.is_retired(tool_id) else 1
+                shared.update({(server_of(tool_id), new): n for new, n in sorted(found.items()) if n >= needed})
+        return _one_to_one(pair for pair, _ in shared.most_common())
 
     @cached_property
     def renamed_teams(self) -> Mapping[str, str]:
-        """Old id to new: a team that is gone, and the new one that is the same team."""
-        gone = [team_id for team_id in self.base.teams if team_id not in self.head.teams]
-        arrived = [team_id for team_id in self.head.teams if team_id not in self.base.teams]
-        renamed: dict[str, str] = {}
-        for old in gone:
-            for new in arrived:
-                if new not in renamed.values() and self._is_same_team(old, new):
-                    renamed[old] = new
-                    break
-        return renamed
+        """Old id to new: a team that is gone, and the new one whose file says the same."""
+        return self._match_teams(lambda snapshot, team_id: canonical(snapshot.teams[team_id].data.model_dump()), {})
 
-    def _is_same_team(self, old: str, new: str) -> bool:
-        """Its file says the same or, if only the display name differs, it may invoke the same tools."""
-        before, now = self.base.teams[old].data, self.head.teams[new].data
-        had = {self.tool_now(access.tool_id) for access in self.base.invocable(old)}
-        has_the_same = bool(had) and had == {access.tool_id for access in self.head.invocable(new)}
-        return before == (now.model_copy(update={"name": before.name}) if has_the_same else now)
+    @cached_property
+    def _succeeded_teams(self) -> Mapping[str, str]:
+        def key(snapshot: Snapshot, team_id: str) -> str | None:
+            tool_ids = [access.tool_id for access in snapshot.invocable(team_id)]
+            tool_ids = sorted(map(self.tool_now, tool_ids) if snapshot is self.base else tool_ids)
+            return (
+                canonical([snapshot.teams[team_id].data.model_dump(exclude={"name"}), tool_ids]) if tool_ids else None
+            )
+
+        return self._match_teams(key, self.renamed_teams)
+
+    def _match_teams(self, key: Callable[[Snapshot, str], str | None], known: Mapping[str, str]) -> dict[str, str]:
+        """Add to `known` each team that is gone, with the first new one that has the same key."""
+        arrived: dict[str | None, list[str]] = {}
+        for team_id in sorted(self.head.teams.keys() - self.base.teams.keys() - set(known.values()), reverse=True):
+            arrived.setdefault(key(self.head, team_id), []).append(team_id)
+        arrived.pop(None, None)
+        gone = sorted(self.base.teams.keys() - self.head.teams.keys() - known.keys())
+        return {**known, **{old: alike.pop() for old in gone if (alike := arrived.get(key(self.base, old)))}}
+
+    def successor_of(self, team_id: str) -> str:
+        """`team_now` or, for a team that is gone, a new one with its tools that differs only in its display name.
+
+        That may be another team, so it is no rename. But it may be the same callers, who must not meet a break unseen.
+        """
+        return self._succeeded_teams.get(team_id, team_id)
 
     def server_now(self, server_id: str) -> str:
         return self.renamed_servers.get(server_id, server_id)
@@ -114,16 +120,39 @@ class Delta:
         return not all(v.has_same_data(before.get(number)) for number, v in self.head.versions[tool_id].items())
 
     @cached_property
-    def _base_entries(self) -> Mapping[tuple[str, str], Entry[FileModel]]:
+    def removed_entries(self) -> Mapping[Place, Entry[FileModel]]:
+        """The base's files that are gone, by the place that each would have after renames."""
+        kept = {entry.place for entry in self.head.entries()}
+        return {place: entry for place, entry in self._base_entries.items() if place not in kept}
+
+    @cached_property
+    def _base_entries(self) -> Mapping[Place, Entry[FileModel]]:
         """The base's files, by the kind and id that each has after renames."""
         if not self.renamed_servers and not self.renamed_teams:
             return {entry.place: entry for entry in self.base.entries()}
-        found: dict[tuple[str, str], Entry[FileModel]] = {}
+        found: dict[Place, Entry[FileModel]] = {}
         for entry in self.base.entries():
             kind, old = entry.place
-            if kind in ("server", "tool", "access", "version"):
+            if entry.path.startswith("servers/"):
                 server_id, slash, rest = old.partition("/")
-                found[kind, self.server_now(server_id) + slash + rest] = entry
+                found[Place(kind, self.server_now(server_id) + slash + rest)] = entry
             else:
-                found[kind, self.team_now(old) if kind == "team" else old] = entry
+                found[Place(kind, self.team_now(old) if kind == "team" else old)] = entry
         return found
+
+
+def _version_keys(snapshot: Snapshot, tool_id: str) -> Iterator[tuple[str, str, str]]:
+    """What identifies each of a tool's versions, on whichever server it is."""
+    for number, version in snapshot.versions[tool_id].items():
+        yield folder_of(tool_id), number, canonical([version.data.input_schema, version.data.output_schema])
+
+
+def _one_to_one(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
+    """The first pairs in which neither id is already matched."""
+    matched: dict[str, str] = {}
+    taken: set[str] = set()
+    for old, new in pairs:
+        if old not in matched and new not in taken:
+            matched[old] = new
+            taken.add(new)
+    return matched

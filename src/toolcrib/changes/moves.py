@@ -32,7 +32,7 @@ def moves(delta: Delta, strict: bool) -> Iterator[Move]:
             continue
         groups: dict[tuple[str, str, MoveReason], list[str]] = {}
         for team_before in before.teams("invoke"):
-            team = delta.team_now(team_before)
+            team = delta.successor_of(team_before)
             old, new = before.version_known_to(team_before), now.version_for(team)
             if new and now.allows(team, "invoke"):
                 reason = _reason_for_move(delta, before, now, team_before, old, new)
@@ -65,7 +65,7 @@ def is_rollback(before: ToolAccess, now: ToolAccess) -> bool:
 def _reason_for_move(
     delta: Delta, before: ToolAccess, now: ToolAccess, team_before: str, old: str, new: str
 ) -> MoveReason:
-    team = delta.team_now(team_before)
+    team = delta.successor_of(team_before)
     if old in now.yanked - before.yanked or (is_rollback(before, now) and new in before.versions):
         return "emergency"
     if before.range_of(team_before) != now.range_of(team):

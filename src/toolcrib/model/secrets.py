@@ -10,11 +10,12 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import Literal
 
-from toolcrib.basics.json_values import Pointer
+from toolcrib.basics.json_values import Json, Pointer
 from toolcrib.basics.text import inline_json
 from toolcrib.model.file_models import ServerFile
 
 REFERENCE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}")
+NOT_SHOWN = "(not shown: it holds a secret)"
 
 _ISSUED_TOKEN = (
     r"(?<![A-Za-z0-9])(?:gh[pousr]_[A-Za-z0-9]{20}|github_pat_\w{20}|glpat-[\w-]{20}|xox[abeprs]-[\w-]{10}"
@@ -74,10 +75,33 @@ def holds_secret(text: str) -> bool:
     return False
 
 
+def is_secret_setting(name: str, value: Json) -> bool:
+    """Whether the value of any key, known or not, holds a secret. A list is read as a command's arguments too."""
+    if isinstance(value, dict):
+        return any(is_secret_setting(key, member) for key, member in value.items())
+    if isinstance(value, list):
+        return any(
+            is_secret_setting(flag if _is_flag(flag) and not _is_flag(item) else name, item)
+            for flag, item in pairwise((name, *value))
+        )
+    return holds_secret(str(value)) or _is_secret(name, str(value))
+
+
+def _is_flag(argument: Json) -> bool:
+    return isinstance(argument, str) and argument.startswith("-")
+
+
+def without_tokens(text: str) -> str:
+    """Hide each issued token, in text whose other words must be shown."""
+    return re.sub(
+        rf"(?:{_ISSUED_TOKEN})(?:(?<=PRIVATE KEY)-----(?:(?:\s|\\n)+[\w+/=]{{20,}})*)?[\w.~+/=-]*", NOT_SHOWN, text
+    )
+
+
 def endpoint_of(server: ServerFile) -> str:
     """The server's URL or command line for display, or a placeholder if it holds a secret."""
     if any(pointer[0] in ("url", "command", "args") for pointer in literal_secrets(server)):
-        return "(not shown: it holds a secret)"
+        return NOT_SHOWN
     return " ".join((server.command, *server.args)) if server.command else server.url or ""
 
 

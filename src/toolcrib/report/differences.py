@@ -8,7 +8,8 @@ from toolcrib.basics.text import counted, inline_json, printable, shorten
 from toolcrib.changes.differences import Difference, overall
 from toolcrib.changes.verdicts import Cause
 from toolcrib.model.fields import JsonObject
-from toolcrib.report.markdown import Section, code, document, prose
+from toolcrib.report.document import Item, Section, document
+from toolcrib.report.markdown import code, prose
 
 # Where a cause stands in the new file, as a path, a line and a column.
 Locator = Callable[[Cause], tuple[str, int, int] | None]
@@ -56,7 +57,7 @@ def differences_data(differences: list[Difference], locate: Locator) -> JsonObje
 def differences_markdown(differences: list[Difference]) -> str:
     judgement = overall(differences)
     items = [
-        line if found.tool is None else "\n".join([f"- {code(shorten(found.tool))}", line])
+        Item(line if found.tool is None else "\n".join([f"- {code(shorten(found.tool))}", line]))
         for found in differences
         if (line := "\n".join(_markdown_lines(found)))
     ]

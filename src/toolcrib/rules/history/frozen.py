@@ -20,9 +20,10 @@ def check_frozen(delta: Delta, strict: bool) -> Iterator[Finding]:
     spellings = Counter(name.casefold() for name in (*delta.base.servers, *delta.base.tools))
     for tool_id, versions in delta.base.versions.items():
         versions_now = delta.head.versions.get(delta.tool_now(tool_id))
+        ranks = Counter(map(semver.precedence, versions)) if versions.keys() - (versions_now or ()) else Counter()
         for number, before in versions.items():
             now = versions_now.get(number) if versions_now else None
-            if now is None and not _had_invalid_path(delta.base, tool_id, number, spellings):
+            if now is None and not _had_invalid_path(tool_id, ranks[semver.precedence(number)], spellings):
                 yield from _removed(delta.base, tool_id, number, whole_tool=versions_now is None)
             elif now is not None and now.data is not before.data:
                 yield from _changed(delta.base, before, now, strict)
@@ -89,12 +90,8 @@ def _removed(base: Snapshot, tool_id: str, number: str, whole_tool: bool) -> Ite
     yield version.finding("version-removed", (), f"{version.place.id} is published, and its file is gone", hint)
 
 
-def _had_invalid_path(base: Snapshot, tool_id: str, number: str, spellings: Counter[str]) -> bool:
+def _had_invalid_path(tool_id: str, same_precedence: int, spellings: Counter[str]) -> bool:
     """Whether the version's path was invalid at the base, so that removing it is the fix."""
     server_id = layout.server_of(tool_id)
-    twins = (
-        sum(semver.precedence(other) == semver.precedence(number) for other in base.versions[tool_id]),
-        spellings[tool_id.casefold()],
-        spellings[server_id.casefold()],
-    )
+    twins = (same_precedence, spellings[tool_id.casefold()], spellings[server_id.casefold()])
     return max(twins) > 1 or not all(map(layout.is_id, tool_id.split("/")))

@@ -1,4 +1,4 @@
-"""Reports each change that takes a working tool away, with the teams and bindings that lose it."""
+"""Reports each change that takes away a working tool or an assurance about it, with the teams and bindings."""
 
 from collections.abc import Collection, Iterator
 from dataclasses import replace
@@ -26,10 +26,14 @@ def check_withdrawals(delta: Delta, strict: bool) -> Iterator[Finding]:
             yield from _tool(delta, before, now)
             yield from _versions(delta, before, now)
             yield from _grants(delta, before, now)
+    enabled: dict[str, list[ToolAccess]] = {}
+    for access in delta.base.tool_access.values():
+        if access.enabled:
+            enabled.setdefault(server_of(access.tool_id), []).append(access)
     for server_id, server in delta.base.servers.items():
         server_now = delta.head.servers.get(delta.server_now(server_id))
         if server_now and server_now is not server:
-            yield from _server(delta, server, server_now)
+            yield from _server(delta, server, server_now, enabled.get(server_id, []))
 
 
 def check_binding_edits(delta: Delta, strict: bool) -> Iterator[Finding]:
@@ -95,7 +99,9 @@ def _grants(delta: Delta, before: ToolAccess, now: ToolAccess) -> Iterator[Findi
         yield _with_affected(finding, delta, [] if includes(level, "invoke") else [before], [team])
 
 
-def _server(delta: Delta, before: Entry[ServerFile], now: Entry[ServerFile]) -> Iterator[Finding]:
+def _server(
+    delta: Delta, before: Entry[ServerFile], now: Entry[ServerFile], tool_access: Collection[ToolAccess]
+) -> Iterator[Finding]:
     old, new, server_id = before.data, now.data, now.place.id
 
     def edited(key: str) -> bool:
@@ -124,11 +130,6 @@ def _server(delta: Delta, before: Entry[ServerFile], now: Entry[ServerFile]) -> 
         message = f"{server_id} passes from {old.owner_team} to {new.owner_team}"
         hint = f"{new.owner_team} gains admin on its tools, and {old.owner_team} keeps only its grants"
         found.append(now.finding("owner-changed", ("owner_team",), message, hint, follows=("unknown-team", server_id)))
-    tool_access = [
-        access
-        for access in delta.base.tool_access.values()
-        if access.enabled and server_of(access.tool_id) == before.place.id
-    ]
     return (_with_affected(finding, delta, tool_access) for finding in found)
 
 

@@ -17,17 +17,20 @@ from toolcrib.source.loading.loader import load
 from toolcrib.source.location import locate_registry
 
 _formats = format_option("github", "sarif", "markdown")
+_uncut = click.option("--uncut", is_flag=True, help="With --format markdown: leave nothing out to fit a comment.")
 
 
 @click.command()
 @registry_option
 @_formats
-def validate(registry: Path | None, output_format: str) -> int:
+@_uncut
+def validate(registry: Path | None, output_format: str, uncut: bool) -> int:
     """Check the files on their own, without git.
 
     Shapes, references, schemas, bindings, lints, and every version against its predecessor.
     """
-    return _report(checks.validate(load(locate_registry(registry).tree())), None, output_format)
+    _require_markdown(output_format, uncut)
+    return _report(checks.validate(load(locate_registry(registry).tree())), None, output_format, uncut)
 
 
 @click.command()
@@ -36,7 +39,10 @@ def validate(registry: Path | None, output_format: str) -> int:
 @click.option("--staged", is_flag=True, help="Check the git index, which is what a commit would hold.")
 @registry_option
 @_formats
-def check(against: str | None, exact: str | None, staged: bool, registry: Path | None, output_format: str) -> int:
+@_uncut
+def check(
+    against: str | None, exact: str | None, staged: bool, registry: Path | None, output_format: str, uncut: bool
+) -> int:
     """Check a change: validate, and compare it with its base.
 
     Published versions are frozen, and no team is taken across a break by accident. The base is the
@@ -44,15 +50,21 @@ def check(against: str | None, exact: str | None, staged: bool, registry: Path |
     """
     if against is not None and exact is not None:
         raise click.UsageError("give either --against or --base")
+    _require_markdown(output_format, uncut)
     outcome, base = check_repository(locate_registry(registry), against, staged, os.environ, exact)
-    return _report(outcome, base, output_format)
+    return _report(outcome, base, output_format, uncut)
 
 
-def _report(outcome: checks.Outcome, base: Base | None, output_format: str) -> int:
+def _require_markdown(output_format: str, uncut: bool) -> None:
+    if uncut and output_format != "markdown":
+        raise click.UsageError("--uncut goes with --format markdown")
+
+
+def _report(outcome: checks.Outcome, base: Base | None, output_format: str, uncut: bool) -> int:
     if output_format == "markdown":
         from toolcrib.report.review.summary import render_summary
 
-        write(render_summary(outcome, base))
+        write(render_summary(outcome, base, uncut))
         return int(outcome.failed)
     closing = f"Checked {counted(len(outcome.head.tools), 'tool')}"
     if base is None:
