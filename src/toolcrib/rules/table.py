@@ -151,6 +151,9 @@ _NOTICES = _rules(
     ("tool-disabled", "A tool was disabled.", "The named teams and bindings can no longer call it."),
     ("tool-renamed", "A tool's MCP name changed.",
      "Calls under the old name fail. A binding can keep the old name with `rename`."),
+    ("hint-weakened", "A tool that teams may invoke is no longer marked read-only, or is now marked destructive.",
+     "Their grants were approved for a tool that did less, and their clients may still run it without asking. "
+     "The finding names the teams: check that each should keep it."),
     ("version-yanked", "A version was yanked.", "Teams that had it get the next version that fits, or none."),
     ("version-rolled-back", "A tool's `current_version` went back to a lower published version.",
      "Teams that followed it lose whatever the later version added."),

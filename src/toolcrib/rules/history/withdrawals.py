@@ -7,6 +7,7 @@ from toolcrib.basics import semver
 from toolcrib.basics.text import counted, listed, shorten
 from toolcrib.changes.delta import Delta
 from toolcrib.changes.moves import is_rollback
+from toolcrib.changes.review.risk import weakened_hints
 from toolcrib.model.bindings import bindings_serving, bound_tool
 from toolcrib.model.file_models import BindingFile, ServerFile
 from toolcrib.model.findings import Finding
@@ -21,6 +22,7 @@ _ENDPOINT_KEYS = ("url", "command", "args", "transport", "headers", "env")
 
 
 def check_withdrawals(delta: Delta, strict: bool) -> Iterator[Finding]:
+    yield from _hints(delta)
     for before, now in delta.changed_access:
         if now is not None:
             yield from _tool(delta, before, now)
@@ -61,6 +63,27 @@ def _tool(delta: Delta, before: ToolAccess, now: ToolAccess) -> Iterator[Finding
         message = f"{now.tool_id} is renamed from `{shorten(before.name)}` to `{shorten(now.name)}`"
         hint = "calls under the old name will fail. A binding can keep it with `rename`"
         yield _with_affected(tool.finding("tool-renamed", ("name",), message, hint), delta, [before])
+
+
+def _hints(delta: Delta) -> Iterator[Finding]:
+    """Report each tool that teams may invoke, and whose hints now allow for more harm."""
+    for tool_id, earlier_id in delta.tools_before.items():
+        before, tool = delta.base.tools[earlier_id], delta.head.tools[tool_id]
+        if before.data is tool.data or not (before.is_valid("annotations") and tool.is_valid("annotations")):
+            continue
+        weakened = weakened_hints(before.data.annotations, tool.data.annotations)
+        if weakened and (access := delta.head.tool_access.get(tool_id)) and access.is_served(include_staging=True):
+            teams = tuple(access.teams("invoke"))
+            yield tool.finding(
+                "hint-weakened",
+                ("annotations", next(iter(weakened))),
+                f"{tool_id} {' and '.join(weakened.values())}",
+                "check that each of these teams should still have it, and let them know",
+                label=f"{' and '.join(weakened)} changed",
+                teams=teams,
+                audience="teams that may invoke it",
+                bindings=bindings_serving(delta.head.bindings, access, teams),
+            )
 
 
 def _versions(delta: Delta, before: ToolAccess, now: ToolAccess) -> Iterator[Finding]:
