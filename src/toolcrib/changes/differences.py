@@ -65,7 +65,7 @@ def compare_versions(
 ) -> Difference:
     judgement = judge(old, new, strict, sides)
     if declared_by is not None:
-        declared = _of_whole_tool("declared-break", f"{declared_by} declares a break that no schema shows", "breaking")
+        declared = of_whole_tool("declared-break", f"{declared_by} declares a break that no schema shows", "breaking")
         judgement = Judgement("breaking", (*declared.causes, *judgement.causes), judgement.identical)
     pairs = {"input": (old.input_schema, new.input_schema), "output": (old.output_schema, new.output_schema)}
     edits = (edit for side in sides if not judgement.identical for edit in schema_rewordings(side, *pairs[side]))
@@ -85,9 +85,9 @@ def _keys(tool: ListedTool) -> JsonObject:
 
 
 def _about(tool: str | None, rule: str, message: str, kind: Kind) -> Difference:
-    return Difference(tool, _of_whole_tool(rule, message, kind))
+    return Difference(tool, of_whole_tool(rule, message, kind))
 
 
-def _of_whole_tool(rule: str, message: str, kind: Kind) -> Judgement:
+def of_whole_tool(rule: str, message: str, kind: Kind) -> Judgement:
     verdict: Verdict = "breaking" if kind == "breaking" else "undecided" if kind == "undecided" else "compatible"
     return Judgement(verdict, (Cause(None, Change(rule, "", message, kind == "breaking", kind)),), identical=False)

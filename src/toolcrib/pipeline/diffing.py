@@ -9,19 +9,23 @@ from toolcrib.basics import semver
 from toolcrib.basics.json_values import Json, Pointer, parse_pointer
 from toolcrib.changes.differences import Difference, compare_lists, compare_versions
 from toolcrib.changes.execution import with_execution
+from toolcrib.changes.release_notes import ReleaseNotes, release_notes
 from toolcrib.changes.verdicts import SIDES, Cause, declared_break
 from toolcrib.changes.wording import tool_rewordings
 from toolcrib.compat.result import Side
-from toolcrib.model.catalog import look_up
+from toolcrib.model.catalog import Catalog, look_up
 from toolcrib.model.errors import ToolcribError
 from toolcrib.model.findings import Finding
 from toolcrib.model.layout import split_version_id
 from toolcrib.model.tool_lists import ToolList
+from toolcrib.pipeline import catalogs
+from toolcrib.source.inputs.catalogs import parse_catalog
 from toolcrib.source.inputs.recognition import is_catalog, why_not_a_schema
 from toolcrib.source.inputs.schema_files import read_document, valid_schema
 from toolcrib.source.inputs.tool_lists import is_tool_list, tool_list_in
 from toolcrib.source.loading.loader import Loaded, load
 from toolcrib.source.location import locate_registry
+from toolcrib.source.published.addresses import is_url
 from toolcrib.source.yaml.document import YamlDocument
 from toolcrib.source.yaml.reader import locate_yaml
 
@@ -85,9 +89,14 @@ class Diff:
     warnings: tuple[Finding, ...] = ()
 
 
-def diff(old_name: str, new_name: str, side: Side | None, strict: bool, registry: Path | None) -> Diff:
+def diff(old_name: str, new_name: str, side: Side | None, strict: bool, registry: Path | None) -> Diff | ReleaseNotes:
     loaded = cache(lambda: load(locate_registry(registry).tree()))
     old, new = (_read_operand(name, loaded) for name in (old_name, new_name))
+    if isinstance(old, Catalog) and isinstance(new, Catalog):
+        return release_notes(old, new, strict, (side,) if side else SIDES)
+    if isinstance(old, Catalog) or isinstance(new, Catalog):
+        which, other = (old_name, new_name) if isinstance(old, Catalog) else (new_name, old_name)
+        raise ToolcribError(f"{which} is a catalog, and {other} is not", "compare it with another catalog")
     if isinstance(old, ToolList) and isinstance(new, ToolList):
         differences = list(compare_lists(old, new, strict, (side,) if side else SIDES))
         return Diff(differences, invalid_tools=(*old.findings, *new.findings), warnings=old.warnings + new.warnings)
@@ -113,7 +122,9 @@ def diff(old_name: str, new_name: str, side: Side | None, strict: bool, registry
     return Diff([difference], new.place, warnings=old.warnings + new.warnings)
 
 
-def _read_operand(name: str, loaded: Callable[[], Loaded]) -> _Schemas | ToolList:
+def _read_operand(name: str, loaded: Callable[[], Loaded]) -> _Schemas | ToolList | Catalog:
+    if is_url(name) or Path(name).is_dir():
+        return catalogs.load(name)
     tool_id, number = split_version_id(name)
     path = Path(name)
     if tool_id and semver.meant_version(number) and not path.exists():
@@ -121,7 +132,7 @@ def _read_operand(name: str, loaded: Callable[[], Loaded]) -> _Schemas | ToolLis
     document = read_document(path)
     value = document.value
     if is_catalog(value):
-        raise ToolcribError(f"{name}:1:1: this is a catalog", "compare two lists, or two schemas")
+        return parse_catalog(document.content, name)
     if is_tool_list(value) or (isinstance(value, dict) and "jsonrpc" in value):
         return _tool_list(name, document)
     if not isinstance(value, dict | bool):

@@ -14,7 +14,7 @@ from toolcrib.report.markdown import code, prose
 # Where a cause stands in the new file, as a path, a line and a column.
 Locator = Callable[[Cause], tuple[str, int, int] | None]
 
-_COLOURS = {"breaking": "red", "undecided": "magenta", "risky": "yellow", "addition": "green", "compatible": "green"}
+COLOURS = {"breaking": "red", "undecided": "magenta", "risky": "yellow", "addition": "green", "compatible": "green"}
 _MARKS = {"breaking": "**breaking**", "undecided": "**undecided**", "risky": "risky", "addition": "addition"}
 
 
@@ -26,14 +26,14 @@ def differences_text(differences: list[Difference], locate: Locator) -> str:
             lines.append(style(printable(difference.tool), bold=True))
         for cause in difference.judgement.causes:
             kind = cause.change.kind
-            lines.append(f"{indent}{style(kind, fg=_COLOURS[kind], bold=True)}: {printable(cause.message)}")
+            lines.append(f"{indent}{style(kind, fg=COLOURS[kind], bold=True)}: {printable(cause.message)}")
             if place := locate(cause):
                 lines.append(printable(f"{indent}  --> {':'.join(map(str, place))}"))
             if example := cause.example:
                 lines.append(printable(f"{indent}  = {example.caption}: {shorten(inline_json(example.value), 2000)}"))
         lines += [f"{indent}{style(kind, bold=True)}: {printable(what)}" for kind, what in _rewordings(difference)]
     judgement = overall(differences)
-    verdict = style(judgement.verdict, fg=_COLOURS[judgement.verdict], bold=True)
+    verdict = style(judgement.verdict, fg=COLOURS[judgement.verdict], bold=True)
     return "\n".join([*lines, *([""] if lines else []), f"{verdict}: {_conclusion(differences)}", ""])
 
 
@@ -42,7 +42,9 @@ def differences_data(differences: list[Difference], locate: Locator) -> JsonObje
     data: JsonObject = {
         "verdict": judgement.verdict,
         "bump": None if judgement.identical else judgement.needs,
-        "changes": [_change(cause, found.tool, locate) for found in differences for cause in found.judgement.causes],
+        "changes": [
+            change_data(cause, found.tool, locate) for found in differences for cause in found.judgement.causes
+        ],
         "examples": [cause.example.value for cause in judgement.causes if cause.example],
         "wording": [
             ({} if found.tool is None else {"tool": found.tool}) | edit._asdict()
@@ -109,7 +111,7 @@ def _conclusion(differences: list[Difference]) -> str:
     return "no difference" if judgement.identical else "only wording or spelling differs, so a patch version will do"
 
 
-def _change(cause: Cause, tool: str | None, locate: Locator) -> JsonObject:
+def change_data(cause: Cause, tool: str | None, locate: Locator = lambda cause: None) -> JsonObject:
     change = cause.change
     data: JsonObject = {} if tool is None else {"tool": tool}
     data |= {"side": cause.side, "rule": change.rule, "kind": change.kind, "breaking": change.breaking}

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from toolcrib.changes.differences import overall
+from toolcrib.changes.release_notes import ReleaseNotes
 from toolcrib.cli.options.common import format_option, registry_option
 from toolcrib.cli.output import stderr, write, write_json
 from toolcrib.compat.result import Side
@@ -28,8 +29,12 @@ def diff(old: str, new: str, side: Side | None, strict: bool, registry: Path | N
 
     OLD and NEW are two schema files (JSON or YAML), two saved tool lists, or two version_ids. Files need no
     registry. Exits 1 unless NEW is compatible with OLD.
+
+    Two catalogs give their release notes. Each is a catalog.json, its folder or URL, or a registry's folder.
     """
     found = diffing.diff(old, new, side, strict, registry)
+    if isinstance(found, ReleaseNotes):
+        return _print_release_notes(found, output_format)
     for finding in found.invalid_tools:
         stderr(f"{finding.path}:{finding.line}:{finding.column}: {finding.message}")
     for finding in found.warnings:
@@ -41,3 +46,13 @@ def diff(old: str, new: str, side: Side | None, strict: bool, registry: Path | N
     else:
         write(differences_text(found.differences, found.locate))
     return int(overall(found.differences).verdict != "compatible")
+
+
+def _print_release_notes(notes: ReleaseNotes, output_format: str) -> int:
+    from toolcrib.report.release_notes import notes_data, notes_markdown, notes_text
+
+    if output_format == "json":
+        write_json(notes_data(notes))
+    else:
+        write(notes_markdown(notes) if output_format == "markdown" else notes_text(notes))
+    return int(notes.verdict != "compatible")
