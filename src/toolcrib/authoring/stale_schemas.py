@@ -3,9 +3,8 @@
 from toolcrib.authoring.draft import Draft
 from toolcrib.authoring.numbering import Numbered
 from toolcrib.basics import semver
-from toolcrib.changes.verdicts import Cause, Schemas, judge
+from toolcrib.changes.verdicts import Cause, judge
 from toolcrib.model.layout import version_id
-from toolcrib.model.snapshot import Snapshot
 
 
 def warn_if_it_undoes(draft: Draft, tool_id: str, numbered: Numbered) -> None:
@@ -34,14 +33,3 @@ def warn_if_it_undoes(draft: Draft, tool_id: str, numbered: Numbered) -> None:
 def _identity(cause: Cause) -> tuple[object, ...]:
     """Beside an addition, a removal may be worded as a rename."""
     return cause.side, cause.change.old_pointer if cause.removes else cause.message
-
-
-def reworded_version(snapshot: Snapshot, tool_id: str, schemas: Schemas) -> str | None:
-    """An unyanked version from which these schemas differ only in wording: the current one, or else the highest."""
-    access, versions = snapshot.tool_access[tool_id], snapshot.versions[tool_id]
-    for number in dict.fromkeys((access.current_version, *reversed(access.versions))):
-        if number not in access.yanked:
-            judgement = judge(versions[number].data, schemas, snapshot.settings.data.policy.strict)
-            if judgement.needs == "patch":
-                return number
-    return None

@@ -17,10 +17,17 @@ class SchemaPair(NamedTuple):
 
 
 def write_version(
-    draft: Draft, tool_id: str, number: str, schemas: Schemas, notes: str | None = None, declares_break: bool = False
+    draft: Draft,
+    tool_id: str,
+    number: str,
+    schemas: Schemas,
+    notes: str | None = None,
+    declares_break: bool = False,
+    description: str | None = None,
 ) -> None:
     values = {
         "published_at": today(),
+        "description": description,
         "notes": notes,
         "backward_compatible": False if declares_break else None,
         "input_schema": schemas.input_schema,

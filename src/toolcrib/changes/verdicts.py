@@ -109,6 +109,17 @@ def equal_version(snapshot: Snapshot, tool_id: str, schemas: Schemas) -> str | N
     )
 
 
+def reworded_version(snapshot: Snapshot, tool_id: str, schemas: Schemas) -> str | None:
+    """An unyanked version from which these schemas differ only in wording: the current one, or else the highest."""
+    access, versions = snapshot.tool_access[tool_id], snapshot.versions[tool_id]
+    for number in dict.fromkeys((access.current_version, *reversed(access.versions))):
+        if number not in access.yanked:
+            judgement = judge(versions[number].data, schemas, snapshot.settings.data.policy.strict)
+            if judgement.needs == "patch":
+                return number
+    return None
+
+
 def judge(old: Schemas, new: Schemas, strict: bool, sides: tuple[Side, ...] = SIDES) -> Judgement:
     """Compare the schemas of each side. Compatibility is not transitive: judge the two in question, never a chain."""
     from toolcrib.compat.comparison import compare

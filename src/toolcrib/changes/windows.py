@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 WindowState = Literal["compatible", "bridged", "unbridged"]
 
+BRIDGE_CAVEAT = "a bridge holds only for calls that go through the gateway or `prepare_call`"
+
 # Breaks that no validator shows, so that no proof about values speaks for them.
 _BEYOND_VALIDATION = ("header-changed", "discriminator-changed", "nullable-changed", "unicode-changed")
 
@@ -88,6 +90,21 @@ class Windows:
                 reason = "one of the tool's schemas or adapters has an error"
                 self._known[key] = Window(version, end, "unbridged", reasons=(reason,), judged=False)
         return self._known[key]
+
+
+def teams_in_windows(access: ToolAccess) -> dict[str, list[str]]:
+    """By version, the teams whose calls reach a version other than the one that the server should be running."""
+    teams: dict[str, list[str]] = {}
+    for team_id, version in callers_of(access).items():
+        if version != access.window_end(version):
+            teams.setdefault(version, []).append(team_id)
+    return teams
+
+
+def callers_of(access: ToolAccess) -> dict[str, str]:
+    """The version that each team's calls reach. A staging server is held to what it would serve."""
+    versions = {team: access.served_version(team, include_staging=True) for team in access.teams("invoke")}
+    return {team: version for team, version in versions.items() if version}
 
 
 def _judge(route: "Route", step: Step, strict: bool) -> Window:

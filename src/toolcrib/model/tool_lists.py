@@ -57,7 +57,7 @@ def listed_tool(name: str, tool: Tool, version: ToolVersion) -> JsonObject:
     fields = {
         "name": name,
         "title": tool.title,
-        "description": tool.description,
+        "description": version.description or tool.description,
         "inputSchema": version.input_schema,
         "outputSchema": version.output_schema,
         "annotations": tool.annotations,

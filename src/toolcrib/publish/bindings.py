@@ -58,7 +58,7 @@ def _settings(binding: Binding) -> JsonObject:
 def _record(bound: BoundTool, tool: Tool, version: ToolVersion) -> JsonObject:
     return {
         "name": bound.name,
-        "description": tool.description,
+        "description": version.description or tool.description,
         "input_schema": version.input_schema,
         "output_schema": version.output_schema,
         "streaming": tool.streaming,

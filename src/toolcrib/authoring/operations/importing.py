@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from toolcrib.authoring.crossings import Way, settle_teams
+from toolcrib.authoring.descriptions import describe_version, take_description_of
 from toolcrib.authoring.draft import Draft, UneditableError, assign
 from toolcrib.authoring.folders import folders_for
 from toolcrib.authoring.ids import names_in_server
@@ -11,13 +12,14 @@ from toolcrib.authoring.operations.lifecycle import VANISHED, set_enabled
 from toolcrib.authoring.operations.new import add_tool
 from toolcrib.authoring.operations.servers import ServerOptions, add_server, require_as_registered
 from toolcrib.authoring.preconditions import require_consistent_folder
-from toolcrib.authoring.stale_schemas import reworded_version, warn_if_it_undoes
+from toolcrib.authoring.stale_schemas import warn_if_it_undoes
 from toolcrib.authoring.versions import announce_version, hold_back, make_current, write_version
 from toolcrib.basics import semver
 from toolcrib.basics.json_values import same
 from toolcrib.basics.text import did_you_mean, listed, shorten
 from toolcrib.changes.execution import starts_requiring_tasks
-from toolcrib.changes.verdicts import equal_version
+from toolcrib.changes.shims import shimmed_versions
+from toolcrib.changes.verdicts import equal_version, reworded_version
 from toolcrib.model.bindings import tools_by_name
 from toolcrib.model.errors import ToolcribError
 from toolcrib.model.fields import JsonObject
@@ -151,8 +153,7 @@ def _import_tool(draft: Draft, job: ImportRequest, tool_id: str, tool: ListedToo
     if entry is None:
         add_tool(draft, tool_id, tool.name, _wording(tool), tool)
     else:
-        _update_wording(draft, tool_id, tool)
-        _update_schemas(draft, job, tool_id, tool)
+        _update_tool(draft, job, tool_id, tool)
         if not entry.data.enabled:
             _handle_disabled(draft, tool_id, job.reenable)
     if not tool.has_description:
@@ -174,38 +175,69 @@ def _wording(tool: ListedTool) -> JsonObject:
     }
 
 
-def _update_wording(draft: Draft, tool_id: str, tool: ListedTool) -> None:
+def _update_tool(draft: Draft, job: ImportRequest, tool_id: str, tool: ListedTool) -> None:
+    snapshot, access = draft.snapshot, draft.snapshot.tool_access[tool_id]
+    # No schema shows this break, so a version declares it.
+    needs_tasks = starts_requiring_tasks(snapshot.tools[tool_id].data.execution, tool.execution)
+    shimmed = [] if needs_tasks else shimmed_versions(snapshot, tool_id, tool)
+    number = access.window_end(access.current_version) if shimmed else equal_version(snapshot, tool_id, tool)
+    if needs_tasks and number not in access.yanked:
+        number = None
+    is_held_back = not job.promote and number != access.current_version
+    _update_wording(draft, tool_id, tool, with_description=not is_held_back)
+
+    if number is None:
+        number = _add_version(draft, job, tool_id, tool, needs_tasks)
+    elif number in access.yanked:
+        _report_yanked(draft, tool_id, number)
+        return
+    elif shimmed:
+        message = f"The server accepts {listed(shimmed)} beside {version_id(tool_id, number)}, as a waiver says"
+        draft.did("unchanged", tool_id, f"{message}, so no version is added")
+    elif is_held_back:
+        hold_back(draft, tool_id, number)
+        if tool.has_description:
+            describe_version(draft, tool_id, number, tool.registered_description)
+    elif number != access.current_version:
+        make_current(draft, tool_id, number)
+        if not tool.has_description:
+            take_description_of(draft, tool_id, number)
+
+
+def _update_wording(draft: Draft, tool_id: str, tool: ListedTool, with_description: bool) -> bool:
+    """Return whether the description changed."""
     entry = draft.snapshot.tools[tool_id]
     registered, offered = entry.data.model_dump(mode="json"), _wording(tool)
-    if not tool.has_description:
+    if not (with_description and tool.has_description):
         del offered["description"]  # a placeholder never replaces what somebody wrote
     if changed := {key: value for key, value in offered.items() if not same(value, registered[key])}:
         with draft.editing(entry) as values:
             assign(values, changed)
         draft.did("tool-updated", tool_id, f"Updated the {listed(changed)} of {tool_id}", keys=list(changed))
+    return "description" in changed
 
 
-def _update_schemas(draft: Draft, job: ImportRequest, tool_id: str, tool: ListedTool) -> None:
-    settle = make_current if job.promote else hold_back
-    number, access = equal_version(draft.snapshot, tool_id, tool), draft.snapshot.tool_access[tool_id]
-    # No schema shows this break, so a version declares it.
-    needs_tasks = starts_requiring_tasks(draft.snapshot.tools[tool_id].data.execution, tool.execution)
-    if number is None or (needs_tasks and number not in access.yanked):
-        numbered = next_version(draft.snapshot, tool_id, tool, declares_break=needs_tasks)
-        notes = "It must now be called as a task." if needs_tasks else None
-        write_version(draft, tool_id, numbered.number, tool, notes, declares_break=needs_tasks)
-        announce_version(draft, tool_id, numbered)
-        if not job.promote:  # Otherwise the server has already changed, and the list is the truth.
-            warn_if_it_undoes(draft, tool_id, numbered)
-        settle(draft, tool_id, numbered.number)
-    elif number in access.yanked:
-        subject = version_id(tool_id, number)
-        message = f"the server offers the schemas of {subject}, which is yanked"
-        hint = f"deploy another version, or lift the yank with `toolcrib yank {subject} --undo`"
-        entry, at = draft.snapshot.tools[tool_id], ("version_status", number)
-        draft.findings.append(entry.finding("yanked-version-offered", at, message, hint, subject=subject))
-    elif number != access.current_version:
-        settle(draft, tool_id, number)
+def _add_version(draft: Draft, job: ImportRequest, tool_id: str, tool: ListedTool, needs_tasks: bool) -> str:
+    numbered = next_version(draft.snapshot, tool_id, tool, declares_break=needs_tasks)
+    notes = "It must now be called as a task." if needs_tasks else None
+    is_redescribed = tool.has_description and tool.description != draft.snapshot.tools[tool_id].data.description
+    description = tool.description if is_redescribed and not job.promote else None
+    write_version(draft, tool_id, numbered.number, tool, notes, needs_tasks, description)
+    announce_version(draft, tool_id, numbered)
+    if job.promote:
+        make_current(draft, tool_id, numbered.number)
+    else:
+        warn_if_it_undoes(draft, tool_id, numbered)  # Only here, since a list that is deployed is the truth.
+        hold_back(draft, tool_id, numbered.number)
+    return numbered.number
+
+
+def _report_yanked(draft: Draft, tool_id: str, number: str) -> None:
+    subject = version_id(tool_id, number)
+    message = f"the server offers the schemas of {subject}, which is yanked"
+    hint = f"deploy another version, or lift the yank with `toolcrib yank {subject} --undo`"
+    entry, at = draft.snapshot.tools[tool_id], ("version_status", number)
+    draft.findings.append(entry.finding("yanked-version-offered", at, message, hint, subject=subject))
 
 
 def _handle_disabled(draft: Draft, tool_id: str, reenable: bool) -> None:

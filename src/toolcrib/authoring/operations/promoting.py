@@ -1,6 +1,7 @@
 """Making a published version the current one."""
 
 from toolcrib.authoring.crossings import Way, settle_teams, suggest_moves
+from toolcrib.authoring.descriptions import take_description_of
 from toolcrib.authoring.draft import Draft
 from toolcrib.authoring.preconditions import known_version, require_consistent_folder, require_readable
 from toolcrib.authoring.versions import make_current
@@ -25,6 +26,7 @@ def promote(draft: Draft, subject: str, way: Way) -> None:
     if number in draft.snapshot.yanked(tool_id):
         raise ToolcribError(f"{promoted} is yanked", f"first lift the yank with `toolcrib yank {promoted} --undo`")
     make_current(draft, tool_id, number)
+    take_description_of(draft, tool_id, number)
     settle_teams(draft, way)
     suggest_moves(draft, tool_id)
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from toolcrib.authoring.crossings import Way, settle_teams, suggest_moves
+from toolcrib.authoring.descriptions import take_description_of
 from toolcrib.authoring.draft import Draft
 from toolcrib.authoring.numbering import chosen_version, next_version
 from toolcrib.authoring.preconditions import require_consistent_folder, require_readable
@@ -61,6 +62,7 @@ def release(draft: Draft, job: ReleaseRequest) -> None:
         draft.did("unchanged", tool_id, f"These are already the schemas of {version_id(tool_id, equal)}")
     elif job.promote:
         make_current(draft, tool_id, equal)
+        take_description_of(draft, tool_id, equal)
     else:
         hold_back(draft, tool_id, equal)
     settle_teams(draft, job.way)

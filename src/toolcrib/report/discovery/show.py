@@ -80,7 +80,7 @@ def _tool(catalog: Inventory, tool_id: str) -> Iterator[str]:
 def _version(catalog: Inventory, wanted: str) -> Iterator[str]:
     version = catalog.version(wanted)
     tool = catalog.tool(version.tool_id)
-    yield from _heading(f"Version {wanted}", tool.description)
+    yield from _heading(f"Version {wanted}", version.description or tool.description)
     yield from _facts(Current=tool.current_version, Owner=_owner(catalog, catalog.server(tool.server_id)))
     yield from _section(
         "Release", release_table(releases_of(catalog, Steps.of_catalog(catalog), version.tool_id, only=version.semver))
