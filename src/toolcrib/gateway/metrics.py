@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from itertools import accumulate
 
 from prometheus_client import CollectorRegistry, ProcessCollector, start_http_server
@@ -12,6 +13,7 @@ from toolcrib.gateway.monitor import DURATION_BUCKETS, Monitor
 from toolcrib.gateway.policy.policy import GatewayPolicy
 from toolcrib.gateway.settings import ListenAddress
 from toolcrib.model.errors import ToolcribError
+from toolcrib.source.published.manifest import Manifest
 
 _PREFIX = "toolcrib_gateway_"
 
@@ -58,6 +60,8 @@ class _GatewayCollector(Collector):
         yield _gauge("file_ok", "1 if the file could be used when last tried.", "file", files)
         yield _gauge("catalog_info", "The catalog in force.", "digest", {policy.catalog.digest: 1})
         yield GaugeMetricFamily(f"{_PREFIX}deny_lines", "Lines of the deny list in force.", len(policy.deny.lines))
+        if manifest := policy.published.manifest:
+            yield from _signature_gauges(manifest)
 
     def _durations(self) -> Metric:
         meaning = "How long allowed calls took."
@@ -67,6 +71,13 @@ class _GatewayCollector(Collector):
             counts = accumulate(self._monitor.durations[server_id, index] for index in range(len(bounds)))
             histogram.add_metric([server_id], list(zip(bounds, counts, strict=True)), seconds)
         return histogram
+
+
+def _signature_gauges(manifest: Manifest) -> Iterator[Metric]:
+    end, is_soon = manifest.expires_at.timestamp(), manifest.expires_soon(datetime.now(UTC))
+    yield GaugeMetricFamily(f"{_PREFIX}signature_serial", "The serial of the catalog in force.", manifest.serial)
+    yield GaugeMetricFamily(f"{_PREFIX}signature_expiry_timestamp_seconds", "When calls start to be refused.", end)
+    yield GaugeMetricFamily(f"{_PREFIX}signature_expires_soon", "1 once half of its time has passed.", int(is_soon))
 
 
 def _gauge(name: str, meaning: str, label: str, values: dict[str, int]) -> Metric:

@@ -28,6 +28,9 @@ class GatewaySettings:
     catalog: str  # a file, a folder or a URL
     serves: ListenAddress | Endpoint  # every endpoint over HTTP, or one over stdio
     tokens: TokenSettings | None = None
+    allowed_signers: Path | None = None
+    expect_name: str | None = None
+    state: Path | None = None
     public_url: str | None = None
     allowed_origins: frozenset[str] = frozenset()
     secrets: Mapping[str, frozenset[str]] = field(default_factory=dict)  # variables' names, by server_id

@@ -32,6 +32,10 @@ def check_settings(settings: GatewaySettings, policy: GatewayPolicy, address: Ad
         raise ToolcribError(f"--secret names {listed(unset)}, which the environment lacks", "set that, and start again")
     for server_id in sorted(settings.secrets.keys() - {server.server_id for server in catalog.servers}):
         monitor.log(f"warning: --secret names the server {server_id}, which is not in the catalog")
+    if settings.allowed_signers and settings.expect_name is None:
+        monitor.log("warning: without --expect-name, a start takes any registry that these keys sign")
+    if settings.allowed_signers and settings.state is None:
+        monitor.log("warning: without --state, a restart takes an older catalog, until that expires")
     if settings.tokens and not any(policy.index.identities.values()):
         monitor.log("warning: no team has an `identity`, so every token will be refused")
 

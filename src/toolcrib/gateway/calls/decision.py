@@ -37,6 +37,12 @@ def plan_for(policy: GatewayPolicy, call: ToolCall, tool: Tool, running: str | N
     raise CallRefusal(f"{tool.tool_id} is no longer available")
 
 
+def require_unexpired(policy: GatewayPolicy) -> None:
+    """Raises CallRefusal."""
+    if policy.has_expired():
+        raise CallRefusal("the catalog's signature has expired. No call will work until its operator signs it again")
+
+
 def require_within_limit(arguments: JsonObject) -> None:
     """Raises CallRefusal. Over HTTP such a request is turned away unread, but stdio has no such step."""
     if measure(arguments)[0] > MAX_REQUEST_BYTES:
@@ -65,6 +71,7 @@ def decide(
     policy: GatewayPolicy, call: ToolCall, tool: Tool, found: list[RunningVersion | None], target: Target
 ) -> Permit:
     """Raises CallRefusal unless the call is let through, and comes out the same, for each version found."""
+    require_unexpired(policy)
     versions = [running for running in found if running]
     if not found or len(versions) < len(found):
         how = "has drifted: its server's schemas honour no registered version" if found else "is gone from its server"

@@ -10,7 +10,14 @@ from anyio.abc import TaskGroup
 from mcp import MCPError, types
 
 from toolcrib.gateway.calls.call import CallFailure, CallRecord, CallRefusal, ToolCall
-from toolcrib.gateway.calls.decision import Permit, decide, plan_for, require_within_limit, running_versions
+from toolcrib.gateway.calls.decision import (
+    Permit,
+    decide,
+    plan_for,
+    require_unexpired,
+    require_within_limit,
+    running_versions,
+)
 from toolcrib.gateway.calls.log import CallLog
 from toolcrib.gateway.calls.questions import STATE_PREFIX, OpenCall, is_question, put_to_client, require_answerable
 from toolcrib.gateway.calls.results import adapted_result, checked_result, tool_error
@@ -106,6 +113,7 @@ class Forwarder:
         record.decision, record.version = ("allowed", served.version.semver) if served else ("denied", None)
         if served is None:
             raise unknown_tool()
+        require_unexpired(policy)
         return policy, served
 
     async def _converse(self, call: ToolCall, record: CallRecord) -> JsonObject:

@@ -15,6 +15,7 @@ from starlette.datastructures import Headers
 from starlette.responses import JSONResponse, Response
 from starlette.types import Message, Receive, Scope, Send
 
+from toolcrib.basics.dates import rfc3339
 from toolcrib.gateway.clients.origins import is_host_allowed, is_origin_allowed
 from toolcrib.gateway.clients.server import CALLER, GatewayServer
 from toolcrib.gateway.clients.tokens import Bearer, TokenVerifier
@@ -98,12 +99,12 @@ class HttpFront:
     def _health(self) -> Response:
         """A broken file or server leaves the gateway ready, since it still enforces the last good catalog."""
         failing = [part for part, problem in self._monitor.problems.items() if problem and ":" not in part]
-        body = {
-            "status": "closing" if self._is_closing else "ok",
-            "digest": self._watcher.policy.catalog.digest,
-            "failing": sorted(failing),
-        }
-        return JSONResponse(body, 503 if self._is_closing else 200, {"cache-control": "no-store"})
+        policy = self._watcher.policy
+        status = "closing" if self._is_closing else "expired" if policy.has_expired() else "ok"
+        body: dict[str, object] = {"status": status, "digest": policy.catalog.digest, "failing": sorted(failing)}
+        if manifest := policy.published.manifest:
+            body |= {"serial": manifest.serial, "expires_at": rfc3339(manifest.expires_at)}
+        return JSONResponse(body, 200 if status == "ok" else 503, {"cache-control": "no-store"})
 
     async def _serve(self, endpoint: Endpoint, headers: Headers, scope: Scope, receive: Receive, send: Send) -> None:
         bearer = await self._authenticate(endpoint, headers, scope)

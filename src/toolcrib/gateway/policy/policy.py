@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import NamedTuple
 
 from toolcrib.gateway.policy.deny import DenyList
@@ -49,6 +50,11 @@ class GatewayPolicy:
     @property
     def catalog(self) -> Catalog:
         return self.published.catalog
+
+    def has_expired(self) -> bool:
+        """Whether the catalog's signature has run out, so that a newer catalog may be being withheld."""
+        manifest = self.published.manifest
+        return manifest is not None and manifest.has_expired(datetime.now(UTC))
 
     def team_of(self, endpoint: Endpoint) -> str | None:
         """The team that the endpoint acts for; None if the catalog has no such team or binding."""

@@ -6,9 +6,11 @@ from dataclasses import replace
 
 import anyio
 
+from toolcrib.basics.dates import rfc3339
 from toolcrib.basics.text import counted
 from toolcrib.gateway.monitor import Monitor, internal_error
 from toolcrib.gateway.policy.deny import MAX_DENY_BYTES, DenyLine, DenyList, parse_deny_list
+from toolcrib.gateway.policy.expiry import watch_expiry
 from toolcrib.gateway.policy.policy import CatalogIndex, GatewayPolicy
 from toolcrib.gateway.settings import GatewaySettings
 from toolcrib.gateway.threads import in_thread
@@ -26,7 +28,12 @@ class PolicyWatcher:
 
     def __init__(self, settings: GatewaySettings, monitor: Monitor) -> None:
         self._settings, self._monitor = settings, monitor
-        self.reader = CatalogReader(settings.catalog)
+        self.reader = CatalogReader(
+            settings.catalog,
+            allowed_signers=settings.allowed_signers,
+            expect_name=settings.expect_name,
+            state=settings.state,
+        )
         self.listeners: list[Callable[[], object]] = []  # called whenever a list of tools may have changed
         self._last_lines = self._read_deny_list()
         published = self.reader.read()
@@ -42,6 +49,7 @@ class PolicyWatcher:
         async with anyio.create_task_group() as tasks:
             kept = "the last good catalog stays in force"
             tasks.start_soon(keep_polling, self._poll_catalog, of_catalog, self._monitor, "catalog", kept)
+            tasks.start_soon(watch_expiry, lambda: self.policy.published.manifest, self._monitor)
             if self._settings.deny:
                 kept = "its last lines stay in force"
                 tasks.start_soon(keep_polling, self._poll_deny_list, of_files, self._monitor, "deny", kept)
@@ -59,6 +67,9 @@ class PolicyWatcher:
         self.announce()
         if is_new:
             self._monitor.log(f"The catalog in force is now {published.catalog.digest}")
+        if manifest := published.manifest:
+            end = rfc3339(manifest.expires_at)
+            self._monitor.log(f"The signature in force now has serial {manifest.serial}, and lasts until {end}")
         # The last catalog was old enough to be passed over by every automatic collection.
         gc.collect()
 

@@ -66,6 +66,11 @@ def _url(text: str) -> str:
     metavar="SERVER_ID=NAME",
     help="With --issuer: let this server be sent this environment variable. Repeatable.",
 )
+@click.option(
+    "--allowed-signers", type=_FILE, metavar="FILE", help="Take only a catalog that one of these keys signed."
+)
+@click.option("--expect-name", metavar="NAME", help="Take only a catalog of the registry with this name.")
+@click.option("--state", type=_FILE, metavar="DIR", help="Keep the highest serial seen here, across restarts.")
 @click.option("--allow-commands", is_flag=True, help="Start stdio servers' commands. Without it their calls fail.")
 @click.option("--include-staging", is_flag=True, help="Serve teams the tools of staging servers too.")
 @click.option("--deny", type=_FILE, metavar="FILE", help="Lines of TEAM TOOL_ID, with globs, to refuse. Watched.")
@@ -102,6 +107,9 @@ def serve(
     public_url: str | None,
     allow_origin: Sequence[str],
     secret: dict[str, frozenset[str]],
+    allowed_signers: Path | None,
+    expect_name: str | None,
+    state: Path | None,
     allow_commands: bool,
     include_staging: bool,
     deny: Path | None,
@@ -125,8 +133,10 @@ def serve(
         _require_one_way_in(serves, tokens, no_auth)
     else:
         serves = _stdio_endpoint(Endpoint(team, server, binding), is_for_http=bool(listen or tokens))
-    if "-" in (catalog, str(deny), jwks):
+    if "-" in (catalog, str(deny), str(allowed_signers), jwks):
         raise ToolcribError("the gateway watches its files, so none can be standard input", "give a path")
+    if state and not allowed_signers:
+        raise ToolcribError("--state keeps a serial, which only a signed catalog has", "give --allowed-signers too")
     settings = GatewaySettings(
         catalog=catalog,
         serves=serves,
@@ -134,6 +144,9 @@ def serve(
         public_url=public_url,
         allowed_origins=frozenset(f"{url.scheme}://{url.netloc}".lower() for url in map(urlsplit, allow_origin)),
         secrets=secret,
+        allowed_signers=allowed_signers,
+        expect_name=expect_name,
+        state=state,
         allow_commands=allow_commands,
         include_staging=include_staging,
         deny=deny,
