@@ -61,11 +61,12 @@ def test_a_change_is_told_in_every_format(repo, notes, edit, code, says):
         assert "no difference" not in result.out
 
 
-def test_a_break_names_its_teams_and_spares_a_pinned_one(repo, notes):
+def test_a_break_names_its_teams_and_tells_a_pinned_one_apart(repo, notes):
     repo.run("grant", "support", TOOL, "--version", "^1.0.0")
     repo.add_version("2.0.0", 100, current=True)
     data = notes("--format", "json").json
-    [change] = [change for change in data["changes"] if change["tool"] == TOOL]
+    change, pinned = (change for change in data["changes"] if change["tool"] == TOOL)
+    assert (pinned["rule"], pinned["teams"]) == ("pin-unbridged", ["support"])
     assert (change["teams"], change["example"]["limit"]) == (["analytics", "data"], 101)
     assert [(row["team_id"], row["now"]["version"]) for row in data["access"]] == [
         ("analytics", "2.0.0"),
@@ -118,3 +119,19 @@ def test_no_edit_of_any_value_goes_untold(example):
         holder[key] = "Planted"
         found = release_notes(old, Catalog.model_validate(data), False, ("input", "output"))
         assert [(edit.field, edit.now) for _, edit in found.edits] == [(key, "Planted")]
+
+
+def test_a_pin_that_was_unbridged_already_is_no_news(repo):
+    repo.run("grant", "support", TOOL, "--version", "^1.0.0")
+    repo.add_version("2.0.0", 100, current=True)
+    repo.run("build")
+    assert repo.run("diff", "dist", "registry").out == "compatible: no difference\n"
+
+
+def test_an_expiring_grant_is_told_with_its_end(repo, notes):
+    repo.run("new", "team", "sre")
+    assert repo.run("grant", "sre", TOOL, "--level", "invoke", "--until", "2099-01-01T00:00:00Z").code == 0
+    for output_format in ("text", "markdown", "json"):
+        assert "2099-01-01" in notes("--format", output_format).out
+    repo.run("revoke", "sre", TOOL)
+    assert repo.run("diff", "new.json", "registry").code == 1

@@ -18,11 +18,13 @@ from toolcrib.changes.review.access import (
 )
 from toolcrib.changes.steps import Step
 from toolcrib.changes.verdicts import Judgement, declared_break, worst
+from toolcrib.changes.windows import Windows
 from toolcrib.changes.wording import Rewording
 from toolcrib.compat.result import Side, Verdict
 from toolcrib.model.catalog import Catalog, tool_access_of
 from toolcrib.model.fields import JsonObject
 from toolcrib.model.layout import split_version_id, version_id
+from toolcrib.model.resolution import ToolAccess
 from toolcrib.model.secrets import NOT_SHOWN, is_secret_setting
 
 # A row's primary key is the first of these that it has. An array that a later release adds is read the same way.
@@ -103,6 +105,7 @@ class _Comparer:
     def __init__(self, old: Catalog, new: Catalog, strict: bool, sides: tuple[Side, ...]) -> None:
         self._old, self._new, self._strict, self._sides = old, new, strict, sides
         self._across = cache(self._judge)
+        self._windows = Windows.of_catalog(old), Windows.of_catalog(new)
 
     def _judge(self, was: str, is_now: str) -> Judgement:
         """What callers of a version in the old catalog meet in one of the new."""
@@ -125,6 +128,8 @@ class _Comparer:
                     groups.setdefault((had, now.served_version(team_id) if now else None), []).append(team_id)
             for (had, has), teams in groups.items():
                 judgement = self._for_callers(tool_id, had, has)
+                if judgement.verdict == "compatible" and now:
+                    judgement = self._newly_unbridged(before, now, teams[0]) or judgement
                 if judgement.verdict != "compatible":
                     yield Break(tool_id, tuple(teams), judgement)
 
@@ -136,6 +141,19 @@ class _Comparer:
             return of_whole_tool("tool-renamed", f"it is renamed from `{was.name}` to `{is_now.name}`", "breaking")
         judgement = self._across(version_id(tool_id, had), version_id(tool_id, has))
         return with_execution(judgement, was.execution, is_now.execution)
+
+    def _newly_unbridged(self, before: ToolAccess, now: ToolAccess, team_id: str) -> Judgement | None:
+        """A pinned team keeps its version, but the server may move on to one that refuses its calls."""
+        window = self._windows[1].of_team(now, team_id)
+        if window is None or window.state != "unbridged":
+            return None
+        earlier = self._windows[0].of_team(before, team_id)
+        if earlier and (earlier.state, earlier.reasons) == (window.state, window.reasons):
+            return None
+        message = f"they get {window.version}, and nothing bridges it to {window.end}: {window.why}"
+        return of_whole_tool(
+            "pin-unbridged", message, "breaking" if window.example or window.declared_by else "undecided"
+        )
 
     def broken_bindings(self, changes: tuple[BindingChange, ...]) -> Iterator[Break]:
         teams = {binding.binding_id: binding.team_id for binding in self._old.bindings}
