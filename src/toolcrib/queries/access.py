@@ -7,8 +7,9 @@ from typing import NamedTuple, cast
 
 from toolcrib.basics import semver
 from toolcrib.changes.steps import Steps
+from toolcrib.changes.windows import Window, Windows
 from toolcrib.model.catalog import Inventory, discoverable, tool_access_of
-from toolcrib.model.entities import TeamAccess
+from toolcrib.model.entities import TeamAccess, VersionInfo
 from toolcrib.model.fields import PermissionLevel
 from toolcrib.model.resolution import ToolAccess
 from toolcrib.queries.migrations import Migration, migrations_of
@@ -25,6 +26,7 @@ class Entitlement(NamedTuple):
     obstacle: str | None  # what, other than the team's own level, keeps them from it
     reason: str | None
     migration: Migration | None
+    window: Window | None  # None if it gets the version that the server should be running, or none
     expires_at: datetime | None  # when `permission_level` ends
     standing_level: PermissionLevel | None  # what the team holds without an expiring grant
 
@@ -46,6 +48,12 @@ def windows_of(entitlements: Iterable[Entitlement]) -> list[Migration]:
     """The migrations of one tool's teams, each once, from the lowest version first."""
     windows = {each.migration.from_version: each.migration for each in entitlements if each.migration}
     return [windows[number] for number in semver.ascending(windows)]
+
+
+def window_from(catalog: Inventory, version: VersionInfo) -> Window | None:
+    """The window that a team on this version has, or would have."""
+    end = tool_access_of(catalog)[version.tool_id].window_end(version.semver)
+    return Windows.of_catalog(catalog).between(version.tool_id, version.semver, end)
 
 
 def grant_command(team_id: str, tool_id: str) -> str:
@@ -72,8 +80,11 @@ def _reason(access: ToolAccess, team_id: str) -> str | None:
 
 
 def _entitlements(catalog: Inventory, steps: Steps, access: ToolAccess, team_ids: list[str]) -> list[Entitlement]:
+    windows = Windows.of_catalog(catalog, steps)
     migrations = {
-        team_id: each for each in migrations_of(catalog, steps, access.tool_id, team_ids) for team_id in each.teams
+        team_id: each
+        for each in migrations_of(catalog, steps, windows, access.tool_id, team_ids)
+        for team_id in each.teams
     }
     return [
         Entitlement(
@@ -87,6 +98,7 @@ def _entitlements(catalog: Inventory, steps: Steps, access: ToolAccess, team_ids
             obstacle=_obstacle(access, resolved),
             reason=_reason(access, team_id),
             migration=migrations.get(team_id),
+            window=windows.of_team(access, team_id),
             expires_at=access.end_of(team_id),
             standing_level=access.standing_level(team_id),
         )

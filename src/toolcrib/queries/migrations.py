@@ -1,12 +1,13 @@
 """Migration windows: teams that still call a deprecated or superseded version."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from typing import Literal
 
 from toolcrib.basics import semver
 from toolcrib.changes.steps import Step, Steps
+from toolcrib.changes.windows import Window, Windows
 from toolcrib.model.catalog import Inventory, tool_access_of
 from toolcrib.model.entities import VersionInfo
 from toolcrib.model.layout import version_id
@@ -25,6 +26,7 @@ class Migration:
     sunset: date | None
     teams: tuple[str, ...]
     step: Step | None = None  # to `to_version`, if the reason is "superseded"
+    window: Window | None = None  # None if the server should still be running `from_version`
 
     @property
     def summary(self) -> str:
@@ -40,7 +42,9 @@ class Migration:
                 return f"{self.from_version} is behind {obstacle}: move to {self.to_version}"
 
 
-def migrations_of(catalog: Inventory, steps: Steps, tool_id: str, team_ids: Iterable[str]) -> Iterator[Migration]:
+def migrations_of(
+    catalog: Inventory, steps: Steps, windows: Windows, tool_id: str, team_ids: Iterable[str]
+) -> Iterator[Migration]:
     """One for each version that some of these teams must leave, lowest first. A tool that is not served has none."""
     access = tool_access_of(catalog)[tool_id]
     teams: dict[str, list[str]] = {}
@@ -51,7 +55,7 @@ def migrations_of(catalog: Inventory, steps: Steps, tool_id: str, team_ids: Iter
         if migration := _migration_from(
             catalog, steps, catalog.version(version_id(tool_id, number)), tuple(teams[number])
         ):
-            yield migration
+            yield replace(migration, window=windows.between(tool_id, number, access.window_end(number)))
 
 
 def most_urgent_first(migration: Migration) -> date:

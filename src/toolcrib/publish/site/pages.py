@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 
 from toolcrib.changes.steps import LABELS, Steps
+from toolcrib.changes.windows import BRIDGE_CAVEAT
 from toolcrib.health.trends import ServerHealth
 from toolcrib.model.catalog import Catalog
 from toolcrib.model.entities import Team, Tool
@@ -40,6 +41,7 @@ class Pages:
             catalog=catalog,
             health=health,
             labels=LABELS,
+            bridge_caveat=BRIDGE_CAVEAT,
             statuses=self._statuses,
             open_windows=len(self._windows),
             move_command=partial(move_command, catalog),

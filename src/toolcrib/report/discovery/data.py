@@ -6,7 +6,7 @@ from toolcrib.model.catalog import Inventory
 from toolcrib.model.entities import Tool
 from toolcrib.model.fields import JsonObject
 from toolcrib.model.layout import version_id
-from toolcrib.queries.access import Entitlement, access_of, who_can
+from toolcrib.queries.access import Entitlement, access_of, who_can, window_from
 from toolcrib.queries.migrations import Migration
 from toolcrib.queries.parameters import parameter_table
 from toolcrib.queries.releases import Release, releases_of
@@ -22,6 +22,7 @@ def access_row(entitlement: Entitlement) -> JsonObject:
     migration = entitlement.migration
     row = {name: value for name, value in entitlement._asdict().items() if name != "obstacle"}
     row["expires_at"] = entitlement.expires_at and rfc3339(entitlement.expires_at)
+    row["window"] = entitlement.window and entitlement.window.state
     return row | {"must_migrate": bool(migration), "migration": migration and _migration(migration)}
 
 
@@ -94,7 +95,8 @@ def _tool(catalog: Inventory, tool_id: str) -> JsonObject:
 def _version(catalog: Inventory, wanted: str) -> JsonObject:
     version = catalog.version(wanted)
     [release] = releases_of(catalog, Steps.of_catalog(catalog), version.tool_id, only=version.semver)
-    return {**_release(release), "parameters": _parameters(version.input_schema)}
+    window = window_from(catalog, version)
+    return {**_release(release), "parameters": _parameters(version.input_schema), "window": window and window.state}
 
 
 def _team(catalog: Inventory, team_id: str) -> JsonObject:

@@ -5,13 +5,14 @@ from collections.abc import Iterable, Iterator
 
 from toolcrib.basics.text import inline_json
 from toolcrib.changes.steps import Steps
+from toolcrib.changes.windows import BRIDGE_CAVEAT
 from toolcrib.model.catalog import Inventory, look_up
 from toolcrib.model.entities import MCPServer, VersionInfo
 from toolcrib.model.layout import split_version_id, version_id
-from toolcrib.queries.access import access_of, grant_command, who_can
+from toolcrib.queries.access import access_of, grant_command, who_can, window_from
 from toolcrib.queries.releases import releases_of
 from toolcrib.queries.tools import hints_of, select_tools, statuses_of
-from toolcrib.report.discovery.text import access_table, release_table, schema_table, tool_table
+from toolcrib.report.discovery.text import access_table, release_table, schema_table, tool_table, window_text
 
 KINDS = ("server", "tool", "version", "team")
 
@@ -81,7 +82,13 @@ def _version(catalog: Inventory, wanted: str) -> Iterator[str]:
     version = catalog.version(wanted)
     tool = catalog.tool(version.tool_id)
     yield from _heading(f"Version {wanted}", version.description or tool.description)
-    yield from _facts(Current=tool.current_version, Owner=_owner(catalog, catalog.server(tool.server_id)))
+    window = window_from(catalog, version)
+    caveat = f"; {BRIDGE_CAVEAT}" if window and window.state == "bridged" else ""
+    yield from _facts(
+        Current=tool.current_version,
+        Window=window and window_text(window) + caveat,
+        Owner=_owner(catalog, catalog.server(tool.server_id)),
+    )
     yield from _section(
         "Release", release_table(releases_of(catalog, Steps.of_catalog(catalog), version.tool_id, only=version.semver))
     )

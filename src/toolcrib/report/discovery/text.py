@@ -6,6 +6,7 @@ from typing import Literal
 from toolcrib.basics.dates import rfc3339
 from toolcrib.basics.text import inline_json, listed, shorten
 from toolcrib.changes.steps import LABELS
+from toolcrib.changes.windows import BRIDGE_CAVEAT, Window
 from toolcrib.model.catalog import Inventory
 from toolcrib.model.entities import Tool
 from toolcrib.model.fields import JsonObject
@@ -23,6 +24,7 @@ def tool_table(catalog: Inventory, tools: Iterable[Tool]) -> list[str]:
 
 def access_table(entitlements: Iterable[Entitlement], by: Literal["team", "tool", "both"]) -> list[str]:
     keys = ("tool", "team") if by == "both" else (by,)
+    entitlements = list(entitlements)
     rows = [
         (
             *(each.team_id if key == "team" else each.tool_id for key in keys),
@@ -33,7 +35,14 @@ def access_table(entitlements: Iterable[Entitlement], by: Literal["team", "tool"
         )
         for each in entitlements
     ]
-    return table((*map(str.upper, keys), "LEVEL", "VERSION", "PINNED TO", "NOTES"), rows)
+    lines = table((*map(str.upper, keys), "LEVEL", "VERSION", "PINNED TO", "NOTES"), rows)
+    is_bridged = any(each.window and each.window.state == "bridged" for each in entitlements)
+    return [*lines, "", f"Note: {BRIDGE_CAVEAT}."] if is_bridged else lines
+
+
+def window_text(window: Window) -> str:
+    why = f" ({shorten(window.why, 120)})" if window.why else ""
+    return f"{window.state} to {window.end}{why}"
 
 
 def _access_notes(entitlement: Entitlement) -> Iterator[str]:
@@ -46,6 +55,8 @@ def _access_notes(entitlement: Entitlement) -> Iterator[str]:
         yield f"not served: {entitlement.obstacle}"
     if migration := entitlement.migration:
         yield f"MUST MIGRATE{f' by {migration.sunset}' if migration.sunset else ''} ({migration.summary})"
+    if entitlement.window:
+        yield f"window: {window_text(entitlement.window)}"
 
 
 def release_table(releases: Iterable[Release]) -> Iterator[str]:
