@@ -1,0 +1,81 @@
+"""Steps of an adapter that can never apply."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from toolcrib.basics.text import did_you_mean, shorten
+from toolcrib.model.adapters import Adapter, AdaptersFile, DeclaredStep
+from toolcrib.model.findings import Finding
+from toolcrib.model.snapshot import Entry, Snapshot
+from toolcrib.rules.advice.lints import FileFilter
+
+if TYPE_CHECKING:
+    from toolcrib.compat.adapters.bridge import Bridge
+    from toolcrib.model.calls.routes import Routes
+
+_WHY_IDLE = {
+    "default": "`{path}` is never absent from an object that is there",
+    "translate": "`{path}` never has one of these values",
+    "prune": "no undeclared key can be there",
+}
+
+
+def lint_unused_steps(snapshot: Snapshot, wanted: FileFilter) -> Iterator[Finding]:
+    for tool_id, entry in snapshot.adapters.items():
+        if wanted(entry):
+            from toolcrib.model.calls.routes import Routes
+
+            routes = Routes.of_snapshot(snapshot, tool_id)
+            for row, adapter in enumerate(entry.data.adapters):
+                if routes and adapter.to in routes.versions:
+                    yield from _unused(entry, row, adapter, routes)
+
+
+def _unused(entry: Entry[AdaptersFile], row: int, adapter: Adapter, routes: "Routes") -> Iterator[Finding]:
+    from toolcrib.compat.adapters.unused import idle_steps
+
+    lower = [number for number in reversed(list(routes.versions)) if routes.rank(number) < routes.rank(adapter.to)]
+    if not lower:
+        message = f"no version is below {adapter.to}, so this adapter carries nobody"
+        hint = "`to` names the release that broke callers, not the version that they are on"
+        yield entry.finding("adapter-unused", ("adapters", row, "to"), message, hint)
+        return
+    for side, steps in (("call", adapter.call), ("result", adapter.result)):
+        idle = set(range(len(steps)))
+        bridges = _bridges(routes, adapter, lower, side) if steps else iter(())
+        nearest = None
+        while idle and (found := next(bridges, None)):
+            bridge, start = found
+            nearest = nearest or bridge
+            idle = {index - start for index in idle_steps(bridge, [start + index for index in sorted(idle)])}
+        for index in sorted(idle):
+            step = steps[index]
+            why = _WHY_IDLE.get(step.op, "nothing is ever at `{path}`").format(path=shorten(step.path))
+            whose = f"a call of a version below {adapter.to}" if side == "call" else f"a result of {adapter.to} or above"
+            message = f"this `{step.op}` can never apply: in {whose}, {why}"
+            yield entry.finding("adapter-unused", ("adapters", row, side, index, "path"), message, _hint(step, nearest))
+
+
+def _bridges(routes: "Routes", adapter: Adapter, lower: list[str], side: str) -> Iterator[tuple["Bridge", int]]:
+    """Bridges that between them bring every value to the adapter, the shortest first, each with where its steps start."""
+    pairs = [(version, adapter.to) for version in lower]
+    if side == "result":
+        pairs += [(lower[0], number) for number in routes.versions if routes.rank(number) > routes.rank(adapter.to)]
+    for route in (routes.between(*pair) for pair in pairs):
+        place = route.adapters.index(adapter)
+        if side == "call":
+            yield route.calls, sum(len(each.call) for each in route.adapters[:place])
+        elif route.results:
+            yield route.results, sum(len(each.result) for each in route.adapters[place + 1 :])
+
+
+def _hint(step: DeclaredStep, bridge: "Bridge | None") -> str:
+    from toolcrib.compat.adapters.steps import format_path, parse_path
+
+    otherwise = "correct or remove it. Steps apply in order, each to what the one before has left"
+    if any(token.isdigit() for token in step.path.split("/")):
+        return "write `*` for the items of an array: a number is taken for a key"
+    path = parse_path(step.path)
+    if bridge is None or not path or bridge.source.declares(path) or step.op in ("default", "prune"):
+        return otherwise
+    return did_you_mean(step.path, [format_path((*path[:-1], n)) for n in bridge.source.at(path[:-1]).declared], otherwise)
