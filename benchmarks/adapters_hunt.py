@@ -17,18 +17,18 @@ def main() -> int:
     parser.add_argument("--cases", type=int, default=50_000)
     parser.add_argument("--first-seed", type=int, default=0)
     options = parser.parse_args()
-    failures = 0
-    for check in (hunt.check_releases, hunt.check_arbitrary):
-        outcomes: Counter[str] = Counter(contradicted=0)
-        for seed in range(options.first_seed, options.first_seed + options.cases // 2):
+    outcomes = {check: Counter[str](contradicted=0) for check in (hunt.check_releases, hunt.check_arbitrary)}
+    seeds = range(options.first_seed, options.first_seed + options.cases // 2)
+    for done, seed in enumerate(seeds, 1):
+        for check, counts in outcomes.items():
             try:
-                outcomes.update(check(seed))
+                counts.update(check(seed))
             except AssertionError as failure:
                 print(failure, flush=True)
-                outcomes["contradicted"] += 1
-        failures += outcomes["contradicted"]
-        print(f"{check.__name__}: {dict(sorted(outcomes.items()))}", flush=True)
-    return int(failures > 0)
+                counts["contradicted"] += 1
+            if done % 500 == 0 or done == len(seeds):
+                print(f"{check.__name__}, {done} cases: {dict(sorted(counts.items()))}", flush=True)
+    return int(any(counts["contradicted"] for counts in outcomes.values()))
 
 
 if __name__ == "__main__":

@@ -76,6 +76,23 @@ class DeclaredStep(_Sparse):
                 return steps.Prune(path)
 
 
+def written_step(step: "AdapterStep") -> JsonObject:
+    """A step as a file has it: the reverse of `DeclaredStep.parsed`."""
+    from toolcrib.compat.adapters import steps
+
+    written: JsonObject = {"op": type(step).__name__.lower(), "path": steps.format_path(step.path)}
+    match step:
+        case steps.Rename():
+            return written | {"to": steps.format_path(step.to)}
+        case steps.Default():
+            return written | {"value": step.value}
+        case steps.Translate():
+            return written | {"values": dict(step.values)}
+        case steps.Drop():
+            return written | ({"only": list(step.only)} if step.only else {}) | {"reason": step.reason}
+    return written
+
+
 class Adapter(_Sparse):
     """Carries the callers of any lower version across one release."""
 

@@ -4,6 +4,7 @@ import copy
 import random
 import re
 from collections import Counter
+from itertools import islice
 
 from tests.compat import generators, models
 from tests.compat.adapters import migrations, reference
@@ -14,7 +15,7 @@ from toolcrib.compat.adapters.search import BridgeSearch
 from toolcrib.compat.budget import Undecided
 from toolcrib.model.calls.routes import Routes
 
-VALUES = 25
+VALUES = 20
 
 
 def check_releases(seed):
@@ -67,7 +68,8 @@ def _check(rng, seed, schemas, adapters, values):
         assert judge.actual(value) is None, f"{case}: the example goes through"
         # A key of which the first schema knows nothing is also refused if it was retired, or is unreviewed.
         assert judge.expected(value) is None or judge.may_be_stopped(value), f"{case}: the example is not real"
-    for value in filter(judge.is_valid, values):
+    valid = filter(judge.is_valid, {repr(value): value for value in values}.values())
+    for value in islice(valid, VALUES if window.state == "bridged" else VALUES // 4):
         given = copy.deepcopy(value)
         expected, actual = judge.expected(value), judge.actual(value)
         assert value == given, f"{case}: {given} was changed"

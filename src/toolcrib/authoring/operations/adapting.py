@@ -74,7 +74,9 @@ def _draft_adapter(draft: Draft, tool_id: str, to: str, answers: Answers) -> Non
         hint = "an adapter belongs to the release that breaks callers: publish that first, or name it with --to"
         raise ToolcribError(f"{tool_id} has no version below {to}", hint)
     route, subject = routes.between(before, to), version_id(tool_id, to)
-    if answers.covers_break and not any(routes.declared[n] for n in routes.declared if routes.rank(n) == routes.rank(to)):
+    if answers.covers_break and not any(
+        routes.declared[n] for n in routes.declared if routes.rank(n) == routes.rank(to)
+    ):
         raise ToolcribError(f"{subject} declares no break", "leave --covers-break out")
     calls, results = _drafted(route, [step.parsed() for step in answers.steps])
     _write(draft, tool_id, route, calls.steps, results.steps, answers.covers_break)
@@ -90,7 +92,9 @@ def _draft_adapter(draft: Draft, tool_id: str, to: str, answers: Answers) -> Non
     if calls.questions:
         draft.next_steps.append(f"run `toolcrib adapt {tool_id} --to {to}` with the flags above")
     if calls.guesses or results.guesses:
-        draft.next_steps.append(f"check that each guessed rename in {tool_id}'s adapter means the same under both names")
+        draft.next_steps.append(
+            f"check that each guessed rename in {tool_id}'s adapter means the same under both names"
+        )
     _report_windows(draft, tool_id, before, to)
 
 
@@ -103,7 +107,9 @@ def _drafted(route: Route, answers: list[AdapterStep]) -> tuple[DraftedSteps, Dr
         have_results = all(version.output_schema is not None for version in versions)
         results = draft_steps(route.results) if route.results and have_results else _NOTHING
     except (Undecided, RecursionError) as reason:
-        raise ToolcribError(f"no adapter can be drafted: {reason}", "write the steps in adapters.yaml by hand") from None
+        raise ToolcribError(
+            f"no adapter can be drafted: {reason}", "write the steps in adapters.yaml by hand"
+        ) from None
     for step in map(written_step, calls.idle_answers):
         message = f"--{step['op']} {shorten(step['path'])} could never apply to a call of {route.version}"
         raise ToolcribError(message, "check the path. To change a step that is already there, edit adapters.yaml")
@@ -145,7 +151,11 @@ def _announce(draft: Draft, subject: str, side: str, step: AdapterStep, is_guess
     written = written_step(step)
     path = written["path"] or "the whole " + side
     details = {"to": "to {}", "value": "to {}", "values": "by {}"}
-    said = [words.format(written[key] if key == "to" else inline_json(written[key])) for key, words in details.items() if key in written]
+    said = [
+        words.format(written[key] if key == "to" else inline_json(written[key]))
+        for key, words in details.items()
+        if key in written
+    ]
     message = shorten(" ".join([f"Added a {side} step to {subject}: {written['op']} {path}", *said]), 300)
     ending = " (a guess from the names and descriptions: review it)" if is_guess else ""
     draft.did("step-added", subject, message + ending, side=side, step=written, guess=is_guess)
@@ -178,7 +188,11 @@ def _report_windows(draft: Draft, tool_id: str, before: str, to: str) -> None:
     snapshot = draft.after().snapshot
     windows, access = Windows.of_snapshot(snapshot), snapshot.tool_access.get(tool_id)
     held = {access.version_for(team) for team in access.teams("invoke")} if access else set()
-    behind = [number for number in snapshot.versions[tool_id] if number in held and semver.precedence(number) < semver.precedence(before)]
+    behind = [
+        number
+        for number in snapshot.versions[tool_id]
+        if number in held and semver.precedence(number) < semver.precedence(before)
+    ]
     for window in filter(None, (windows.between(tool_id, number, to) for number in (*behind, before))):
         message = f"The window of {tool_id} from {window.version} to {to} is {window.state}"
         message += f": {window.why}" if window.why else ""

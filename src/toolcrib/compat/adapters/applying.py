@@ -1,7 +1,7 @@
 """Apply steps to a value."""
 
-from collections.abc import Sequence
-from copy import deepcopy
+from collections.abc import Callable, Sequence
+from typing import Any
 
 from toolcrib.basics.json_values import Json, Pointer, canonical, same
 from toolcrib.compat.adapters.declarations import matches
@@ -15,13 +15,25 @@ class StepRefused(Exception):
         self.step, self.earlier, self.pointer = steps[index], steps[:index], pointer
 
 
-def apply_steps(steps: Sequence[AdapterStep], value: Json) -> None:
-    """Change `value` in place. No part of it may be there twice. Raises StepRefused, or Undecided for a costly key."""
-    for index, step in enumerate(steps):
-        depth = step.shared if isinstance(step, Rename) else len(step.path) - (not isinstance(step, Prune))
-        for pointer, holder in _parts_at(value, step.path[:depth]) if depth else [((), value)]:
-            if (obstacle := _apply(step, holder, depth)) is not None:
-                raise StepRefused(steps, index, pointer + obstacle)
+class Applier:
+    """Some steps, each with the path to the objects or arrays that it edits worked out beforehand."""
+
+    def __init__(self, steps: Sequence[AdapterStep]) -> None:
+        self._steps = steps
+        self._edits = [(index, step, _EDITS[type(step)], _holders(step)) for index, step in enumerate(steps)]
+
+    def apply(self, value: Json) -> None:
+        """Change `value` in place. No part of it may be there twice. Raises StepRefused or Undecided."""
+        for index, step, edit, path in self._edits:
+            for pointer, holder in _parts_at(value, path) if path else (((), value),):
+                if (obstacle := edit(step, holder, len(path))) is not None:
+                    raise StepRefused(self._steps, index, pointer + obstacle)
+
+
+def _holders(step: AdapterStep) -> Pointer:
+    if isinstance(step, Rename):
+        return step.path[: step.shared]
+    return step.path if isinstance(step, Prune) else step.path[:-1]
 
 
 def _parts_at(value: Json, path: Pointer) -> list[tuple[Pointer, Json]]:
@@ -37,44 +49,67 @@ def _keys(holder: Json, token: str | int) -> Sequence[str | int]:
     return (token,) if isinstance(holder, dict) and token in holder else ()
 
 
-def _apply(step: AdapterStep, holder: Json, depth: int) -> Pointer | None:
-    """Returns the way from `holder` to what stops the step, if anything does."""
-    if isinstance(step, Rename):
-        return _move(holder, step.path[depth:], step.to[depth:])
-    if isinstance(step, Prune):
-        for key in [key for key in holder if key not in step.names] if isinstance(holder, dict) else ():
-            if not any(matches(pattern, key) for pattern in step.patterns):
-                del holder[key]
-    elif isinstance(step, Default):
-        if isinstance(holder, dict) and step.path[-1] not in holder:
-            holder[step.path[-1]] = deepcopy(step.value)
-    else:
-        for key in _keys(holder, step.path[-1]):
-            part = holder[key]
-            match step:
-                case Wrap():
-                    holder[key] = [part]
-                case Translate() if not isinstance(part, dict | list):
-                    if (spelling := part if isinstance(part, str) else canonical(part)) in step.values:
-                        holder[key] = deepcopy(step.values[spelling])
-                case Drop():
-                    if step.only is not None and not any(same(part, allowed) for allowed in step.only):
-                        return (key,)
-                    del holder[key]
-    return None
+def _copied(value: Json) -> Json:
+    """Unlike `deepcopy`, this parts what a YAML alias has joined."""
+    if isinstance(value, dict):
+        return {key: _copied(member) for key, member in value.items()}
+    return [_copied(item) for item in value] if isinstance(value, list) else value
 
 
-def _move(holder: Json, source: Pointer, target: Pointer) -> Pointer | None:
-    parent = holder
-    for name in source[:-1]:
-        parent = parent.get(name) if isinstance(parent, dict) else None
-    if not isinstance(parent, dict) or source[-1] not in parent:
+def _rename(step: Rename, holder: Json, depth: int) -> Pointer | None:
+    parent, name = holder, step.path[-1]
+    for key in step.path[depth:-1]:
+        parent = parent.get(key) if isinstance(parent, dict) else None
+    if not isinstance(parent, dict) or name not in parent:
         return None
-    moving = parent.pop(source[-1])
-    for depth, name in enumerate(target[:-1], 1):
-        if not isinstance(holder := holder.setdefault(name, {}), dict):
-            return target[:depth]
-    if target[-1] in holder:
-        return target
-    holder[target[-1]] = moving
+    moving = parent.pop(name)
+    for end in range(depth + 1, len(step.to)):
+        if not isinstance(holder := holder.setdefault(step.to[end - 1], {}), dict):
+            return step.to[depth:end]
+    if step.to[-1] in holder:
+        return step.to[depth:]
+    holder[step.to[-1]] = moving
     return None
+
+
+def _default(step: Default, holder: Json, _: int) -> None:
+    if isinstance(holder, dict) and step.path[-1] not in holder:
+        holder[step.path[-1]] = _copied(step.value)
+
+
+def _translate(step: Translate, holder: Json, _: int) -> None:
+    for key in _keys(holder, step.path[-1]):
+        if not isinstance(part := holder[key], (dict, list)):
+            spelling = part if isinstance(part, str) else canonical(part)
+            if spelling in step.values:
+                holder[key] = _copied(step.values[spelling])
+
+
+def _wrap(step: Wrap, holder: Json, _: int) -> None:
+    for key in _keys(holder, step.path[-1]):
+        holder[key] = [holder[key]]
+
+
+def _drop(step: Drop, holder: Json, _: int) -> Pointer | None:
+    for key in _keys(holder, step.path[-1]):
+        if step.only is not None and not any(same(holder[key], allowed) for allowed in step.only):
+            return (key,)
+        del holder[key]
+    return None
+
+
+def _prune(step: Prune, holder: Json, _: int) -> None:
+    for key in holder.keys() - step.names if isinstance(holder, dict) else ():
+        if not any(matches(pattern, key) for pattern in step.patterns):
+            del holder[key]
+
+
+# Each is given a step, a holder and its depth. It returns the way from the holder to what stops it, if anything does.
+_EDITS: dict[type, Callable[[Any, Json, int], Pointer | None]] = {
+    Rename: _rename,
+    Default: _default,
+    Translate: _translate,
+    Wrap: _wrap,
+    Drop: _drop,
+    Prune: _prune,
+}

@@ -6,8 +6,8 @@ from itertools import islice
 from typing import Literal, NamedTuple
 
 from toolcrib.basics.json_values import Json, Pointer, brief, canonical, format_pointer
-from toolcrib.compat.adapters.applying import StepRefused, apply_steps
-from toolcrib.compat.adapters.declarations import Declarations, Key
+from toolcrib.compat.adapters.applying import Applier, StepRefused
+from toolcrib.compat.adapters.declarations import WALK_STEPS, Declarations, Key
 from toolcrib.compat.adapters.pruning import with_kept_keys
 from toolcrib.compat.adapters.steps import (
     AdapterStep,
@@ -20,7 +20,7 @@ from toolcrib.compat.adapters.steps import (
     leads_to,
     origins,
 )
-from toolcrib.compat.budget import Undecided
+from toolcrib.compat.budget import Budget, Undecided
 from toolcrib.compat.schema.checker import Checker, checked_copy
 
 MAX_OBSTACLES = 20
@@ -69,6 +69,10 @@ class Bridge:
         return with_kept_keys(self._written, [self.source, self.target, *self._versions])
 
     @cached_property
+    def _applier(self) -> Applier:
+        return Applier(self.steps)
+
+    @cached_property
     def _growth(self) -> int:
         """How many times larger the steps can make a value."""
         added = (
@@ -81,18 +85,19 @@ class Bridge:
     def carry(self, value: Json) -> tuple[Json, list[Obstacle]]:
         """The adapted value, which shares nothing with the given one, and what stands in its way."""
         try:
-            adapted, obstacles = self._carry(*checked_copy(value))
-            return adapted, list(islice(_distinct(obstacles), MAX_OBSTACLES)) if obstacles else []
+            adapted, obstacles = self._carry(value)
+            return adapted, list(dict.fromkeys(obstacles))[:MAX_OBSTACLES] if obstacles else []
         except Undecided as reason:
             return None, [Obstacle("unreadable", (), str(reason))]
         except (RecursionError, UnicodeError):
             return None, [Obstacle("unreadable", (), "it nests too deeply, or holds text that is not Unicode")]
 
-    def _carry(self, value: Json, size: int) -> tuple[Json, list[Obstacle]]:
+    def _carry(self, given: Json) -> tuple[Json, list[Obstacle]]:
+        value, size = checked_copy(given)
         try:
-            apply_steps(self.steps, value)
+            self._applier.apply(value)
         except StepRefused as refusal:
-            return None, [_obstacle(refusal, None)]
+            return None, [_obstacle(refusal, given)]
         return value, [Obstacle("unfit", *reason) for reason in self.target.checker.reasons(value, size * self._growth)]
 
 
@@ -116,20 +121,26 @@ class CallBridge(Bridge):
     def with_steps(self, steps: Sequence[AdapterStep]) -> "CallBridge":
         return CallBridge(self.source, self.target, steps, self._versions, self.earlier)
 
-    def _carry(self, call: Json, size: int) -> tuple[Json, list[Obstacle]]:
-        if reasons := self.source.checker.reasons(call, size):
+    def _carry(self, given: Json) -> tuple[Json, list[Obstacle]]:
+        adapted, size = checked_copy(given)
+        if reasons := self.source.checker.reasons(adapted, size):
             return None, [Obstacle("invalid", *reason) for reason in reasons[:MAX_OBSTACLES]]
-        plain = self.source.declares_all(call)
+        plain = self.source.declares_all(adapted)
         if plain and self.source is self.target and not self.steps:
-            return call, []
-        adapted = checked_copy(call)[0] if self.steps else call
+            return adapted, []
         try:
-            apply_steps(self.steps, adapted)
+            self._applier.apply(adapted)
         except StepRefused as refusal:
+            call = checked_copy(given)[0]
             return None, [*self._unreviewed(call, None)] or [_obstacle(refusal, call)]
-        obstacles = [] if plain else [*self._unreviewed(call, adapted)]
         reasons = self.target.checker.reasons(adapted, size * self._growth)
-        if reasons or not self.target.declares_all(adapted):
+        all_read = not reasons and self.target.declares_all(adapted)
+        if plain and all_read:
+            return adapted, []
+
+        call = checked_copy(given)[0] if self.steps else adapted
+        obstacles = [] if plain else [*self._unreviewed(call, adapted)]
+        if not all_read:
             obstacles += self._retired(call, adapted)
         if reasons:
             told = {obstacle.pointer for obstacle in obstacles}
@@ -149,9 +160,10 @@ class CallBridge(Bridge):
 
     def _unreviewed(self, call: Json, adapted: Json) -> Iterator[Obstacle]:
         """The keys of which the source knows nothing, and which the target declares where they are or would end up."""
-        unknown = list(self.source.unmentioned(call))
+        unknown, budget = list(self.source.unmentioned(call)), Budget(WALK_STEPS)
         read = {key.pointer for key in self.target.keys(adapted, exact=False) if key.declared} if unknown else set()
         for pointer in unknown:
+            budget.spend(1 + len(pointer) * (2 + len(self.steps)) ** 2 // 8)
             end = destination(self.steps, pointer)
             if end != pointer or adapted is None:
                 if self.target.declares(pointer) or (end and self.target.declares(end)):
@@ -175,7 +187,9 @@ class CallBridge(Bridge):
         sent = {destination(self.steps, key.pointer): key for key in self.source.keys(call)} if ignored else {}
         told: set[Pointer] = set()
         declared_earlier: set[Pointer] | None = None
+        budget = Budget(WALK_STEPS)
         for pointer in ignored:
+            budget.spend(len(pointer) * (3 + 2 * len(self.earlier)))
             if any(pointer[:depth] in told for depth in range(len(pointer))):
                 continue
             key = sent.get(pointer)
@@ -197,10 +211,6 @@ class CallBridge(Bridge):
 
     def _left_behind(self, key: Key) -> bool:
         return not self.source.declares(key.pointer) and any(old.declares(key.pointer) for old in self.earlier)
-
-
-def _distinct(obstacles: list[Obstacle]) -> Iterator[Obstacle]:
-    return iter(dict.fromkeys(obstacles))
 
 
 def _obstacle(refusal: StepRefused, given: Json) -> Obstacle:

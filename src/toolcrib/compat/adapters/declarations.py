@@ -14,7 +14,7 @@ from toolcrib.compat.budget import Budget, Undecided
 from toolcrib.compat.schema.checker import checked_copy
 from toolcrib.compat.schema.document import SchemaDocument, SchemaNode
 from toolcrib.compat.schema.validator import SchemaValidator
-from toolcrib.compat.schema.walk import REFERENCES, WORDING
+from toolcrib.compat.schema.walk import ON_ITEMS, REFERENCES, WORDING
 
 # A key that is sent where `ignored` is true goes unread, as does all that is inside an undeclared one.
 Setting = Literal["root", "nested", "ignored"]
@@ -163,6 +163,11 @@ class Members:
         return self._owner.position(seeds, "ignored" if self.setting == "ignored" else "nested")
 
     @cached_property
+    def with_declarations(self) -> list[tuple[str, "Position"]]:
+        """The declared keys whose values may have declared keys of their own."""
+        return [(name, self.part(name)) for name in self.declared if self.part(name).has_declarations]
+
+    @cached_property
     def has_catch_all(self) -> bool:
         return any(map(_has_catch_all, self.nodes))
 
@@ -195,6 +200,11 @@ class Position:
         self.always = closure(seeds, _surely)
         self.widest = owner.members(closure(seeds, _possibly), setting)  # As if every alternative applied.
         self.varies = len(self.widest.nodes) > len(self.always)
+
+    @cached_property
+    def has_declarations(self) -> bool:
+        """Whether anything is said of the keys of an object here, or of one in the items of an array here."""
+        return any(map(speaks_of_keys, closure(self.seeds, lambda node: [*_possibly(node), *node.children(ON_ITEMS)])))
 
     def given(self, value: Json, budget: Budget, exact: bool) -> Members:
         """What applies to an object or array that fits the position.
@@ -243,6 +253,7 @@ class Declarations:
         self._members: dict[object, Members] = {}
         self._validators: dict[SchemaNode, SchemaValidator] = {}
         self._signs: dict[SchemaNode, tuple[set[str], list[tuple[str, list[Json]]]]] = {}
+        self._has_choices = not self.document.keywords.isdisjoint((*_UNIONS, *_DEPENDENCIES, "if"))
         self.root = self.position([self.document.root], "root")
 
     def at(self, path: Pointer) -> Members:
@@ -273,7 +284,7 @@ class Declarations:
 
     def declares_all(self, value: Json) -> bool:
         """True only if every key in the value is declared or in a free-form object. This is the quick look."""
-        return _declares_all(self.root, value, Budget(WALK_STEPS))
+        return _declares_all(self.root, value, Budget(WALK_STEPS) if self._has_choices else None)
 
     def keys(self, value: Json, *, exact: bool = True) -> Iterator[Key]:
         """Each key in a value that fits the schema, outermost first. `Position.given` explains `exact`."""
@@ -338,20 +349,19 @@ class Declarations:
         )
 
 
-def _declares_all(position: Position, value: Json, budget: Budget) -> bool:
-    members = position.given(value, budget, exact=True) if position.varies else position.widest
-    if isinstance(value, dict):
-        if members.free_form:
-            return True
-        declared = members.declared
-        for name, part in value.items():
-            if name not in declared:
-                return False
-            if isinstance(part, (dict, list)) and not _declares_all(members.part(name), part, budget):
+def _declares_all(position: Position, value: Json, budget: Budget | None) -> bool:
+    members = position.widest
+    if position.varies and isinstance(value, (dict, list)):
+        members = position.given(value, budget or Budget(WALK_STEPS), exact=True)
+    if isinstance(value, dict) and not members.free_form:
+        if not value.keys() <= members.declared.keys():
+            return False
+        for name, inner in members.with_declarations:
+            if name in value and not _declares_all(inner, value[name], budget):
                 return False
     elif isinstance(value, list):
-        for index, part in enumerate(value):
-            if isinstance(part, (dict, list)) and not _declares_all(members.part(index), part, budget):
+        for index, item in enumerate(value):
+            if isinstance(item, (dict, list)) and not _declares_all(members.part(index), item, budget):
                 return False
     return True
 

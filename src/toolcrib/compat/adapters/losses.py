@@ -78,7 +78,7 @@ class Losses:
                     )
                     if declares(node, str(way.token)) and isinstance(way.token, str):
                         found += self._key_lost(steps, inner)
-                    if not _has_declarations(inner.position):
+                    if not inner.position.has_declarations:
                         continue
                     if way.token != _UNNAMED:
                         queue.append(inner)
@@ -157,7 +157,7 @@ class Losses:
             for way in self._ways(old.widest, new.widest, ()):
                 for node, guard in self._guards_of(old).items():
                     terms.budget.spend()
-                    if _has_declarations(inner := self._source.position(_schemas(node, way), "nested")):
+                    if (inner := self._source.position(_schemas(node, way), "nested")).has_declarations:
                         below = self._follow(new, way, partial(self._within, inner))
                         found.append(terms.all([guard, below]))
             self._inside[old, new] = terms.any(found)
@@ -251,12 +251,6 @@ def _schemas(node: SchemaNode, way: _Way) -> tuple[SchemaNode, ...]:
         patterns = node.keywords.get("patternProperties", ())
         found = member_schemas(node, way.token, [pattern for pattern in patterns if matches(pattern, way.token)])
     return found or node.children(("unevaluatedProperties",))
-
-
-def _has_declarations(position: Position) -> bool:
-    """False only if nothing is declared at or below the position."""
-    below = ("items", "prefixItems", "unevaluatedItems")
-    return any(speaks_of_keys(node) or node.children(below) for node in position.widest.nodes)
 
 
 def _reaches_into(steps: Sequence[AdapterStep], pointer: Pointer) -> bool:

@@ -9,7 +9,6 @@ from toolcrib.basics import semver
 from toolcrib.basics.json_values import same
 from toolcrib.compat.adapters.bridge import Bridge, CallBridge, Contract
 from toolcrib.model.adapters import Adapter
-from toolcrib.model.fields import JsonObject
 from toolcrib.model.resolution import declared_breaks
 
 if TYPE_CHECKING:
@@ -17,8 +16,6 @@ if TYPE_CHECKING:
     from toolcrib.model.entities import VersionInfo
     from toolcrib.model.file_models import VersionFile
     from toolcrib.model.snapshot import Snapshot
-
-_ANY_RESULT: JsonObject = {"type": "object"}
 
 
 class Routes:
@@ -75,9 +72,8 @@ class Routes:
 
     @cached_property
     def outputs(self) -> Mapping[str, Contract]:
-        """A version without an output schema may return any object."""
-        schemas = {number: version.output_schema for number, version in self.versions.items()}
-        return {number: Contract(_ANY_RESULT if schema is None else schema) for number, schema in schemas.items()}
+        """A version without an output schema may return anything."""
+        return {number: Contract(version.output_schema or {}) for number, version in self.versions.items()}
 
 
 @dataclass(frozen=True)

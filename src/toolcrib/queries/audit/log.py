@@ -9,7 +9,7 @@ from toolcrib.queries.audit.events import Event, events_of
 from toolcrib.queries.audit.subjects import Selection
 
 # Within a commit, a thing comes before what depends on it.
-_ORDER = ("registry", "waivers", "team", "server", "version", "tool", "access", "binding")
+_ORDER = ("registry", "waivers", "team", "server", "version", "tool", "adapters", "access", "binding")
 
 
 def log_of(history: History, selection: Selection | None, asked: TimeRange) -> Iterator[tuple[Commit, Event]]:

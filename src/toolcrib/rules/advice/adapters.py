@@ -51,7 +51,9 @@ def _unused(entry: Entry[AdaptersFile], row: int, adapter: Adapter, routes: "Rou
         for index in sorted(idle):
             step = steps[index]
             why = _WHY_IDLE.get(step.op, "nothing is ever at `{path}`").format(path=shorten(step.path))
-            whose = f"a call of a version below {adapter.to}" if side == "call" else f"a result of {adapter.to} or above"
+            whose = (
+                f"a call of a version below {adapter.to}" if side == "call" else f"a result of {adapter.to} or above"
+            )
             message = f"this `{step.op}` can never apply: in {whose}, {why}"
             yield entry.finding("adapter-unused", ("adapters", row, side, index, "path"), message, _hint(step, nearest))
 
@@ -78,4 +80,6 @@ def _hint(step: DeclaredStep, bridge: "Bridge | None") -> str:
     path = parse_path(step.path)
     if bridge is None or not path or bridge.source.declares(path) or step.op in ("default", "prune"):
         return otherwise
-    return did_you_mean(step.path, [format_path((*path[:-1], n)) for n in bridge.source.at(path[:-1]).declared], otherwise)
+    return did_you_mean(
+        step.path, [format_path((*path[:-1], n)) for n in bridge.source.at(path[:-1]).declared], otherwise
+    )

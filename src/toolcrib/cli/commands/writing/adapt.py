@@ -43,7 +43,10 @@ def adapt(
         raise click.UsageError("a reason cannot be blank")
     steps = [
         *(DeclaredStep(op="rename", path=old, to=_path(new)) for old, new in _pairs(renames, "--rename", "OLD=NEW")),
-        *(DeclaredStep(op="drop", path=_path(p), reason=why) for p, why in zip(drops, reasons * len(drops), strict=False)),
+        *(
+            DeclaredStep(op="drop", path=_path(p), reason=why)
+            for p, why in zip(drops, reasons * len(drops), strict=False)
+        ),
         *(_default(path, text) for path, text in _pairs(defaults, "--default", "PATH=JSON")),
     ]
     tool_id, _, number = tool_id.partition("@")
