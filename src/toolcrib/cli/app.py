@@ -28,6 +28,7 @@ SECTIONS = {
         "import": "writing.importing",
         "new": "writing.new",
         **dict.fromkeys(("release", "promote"), "writing.release"),
+        "adapt": "writing.adapt",
         **dict.fromkeys(("grant", "revoke"), "writing.grants"),
         **dict.fromkeys(("enable", "disable", "deprecate", "yank"), "writing.lifecycle"),
         "rename": "writing.rename",

@@ -22,7 +22,7 @@ from toolcrib.model.file_models import FileModel
 from toolcrib.model.findings import Finding
 from toolcrib.model.layout import Kind
 from toolcrib.model.snapshot import Entry, Snapshot
-from toolcrib.rules.advice import invisible, lints, numbering, schema_lints
+from toolcrib.rules.advice import adapters, invisible, lints, numbering, schema_lints
 from toolcrib.rules.advice.lints import FileFilter
 from toolcrib.rules.consistency import bindings, endpoints, examples, references, settings, tools
 from toolcrib.rules.history import consumers, frozen, withdrawals
@@ -70,7 +70,7 @@ LINTS: Checks[Callable[[Snapshot, FileFilter], Findings], Callable[[RegistryInde
         "version": [schema_lints.lint_schemas, invisible.lint_text],
         "binding": [lints.lint_renames],
     },
-    server=[lints.lint_unserved_teams, lints.lint_expiring_grants],
+    server=[lints.lint_unserved_teams, lints.lint_expiring_grants, adapters.lint_unused_steps],
     registry=[lints.lint_binding_sizes],
 )
 

@@ -132,7 +132,8 @@ _WAIVABLE = [
     *_rules(
         "history", "error",
         ("version-changed", "A published version was edited.",
-         "Teams rely on a number meaning one schema. Only `notes` and `examples` stay editable; layout, "
+         "Teams rely on a number meaning one schema. Only `description`, `notes` and `examples` stay editable; "
+         "layout, "
          "comments and key order are no change. Put the edit in a new version with `toolcrib release`."),
         ("version-removed", "A published version was deleted.",
          "Yank it instead. A version may go only with its whole tool, once an earlier change has disabled "
@@ -215,6 +216,9 @@ _LINTS = _rules(
     ("invisible-character", "Text that models read has an invisible or bidirectional character.",
      "A reviewer sees one thing and a model reads another. This finds such characters only: it does not "
      "detect prompt injection."),
+    ("adapter-unused", "A step of an adapter can never apply.",
+     "No call of a lower version, or no result, has anything for it to do. Its path is most often misspelt, or "
+     "uses a name that an earlier step has changed."),
 )  # fmt: skip
 
 _SERVERS = [

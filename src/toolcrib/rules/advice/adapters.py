@@ -59,7 +59,7 @@ def _unused(entry: Entry[AdaptersFile], row: int, adapter: Adapter, routes: "Rou
 
 
 def _bridges(routes: "Routes", adapter: Adapter, lower: list[str], side: str) -> Iterator[tuple["Bridge", int]]:
-    """Bridges that between them bring every value to the adapter, the shortest first, each with where its steps start."""
+    """The bridges that bring values to the adapter, shortest first, each with the index of its first step."""
     pairs = [(version, adapter.to) for version in lower]
     if side == "result":
         pairs += [(lower[0], number) for number in routes.versions if routes.rank(number) > routes.rank(adapter.to)]

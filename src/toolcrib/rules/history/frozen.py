@@ -13,7 +13,7 @@ from toolcrib.model.file_models import VersionFile
 from toolcrib.model.findings import Finding
 from toolcrib.model.snapshot import Entry, Snapshot
 
-_EDITABLE = ("notes", "examples")
+_EDITABLE = ("description", "notes", "examples")
 
 
 def check_frozen(delta: Delta, strict: bool) -> Iterator[Finding]:
@@ -46,7 +46,7 @@ def _changed(base: Snapshot, before: Entry[VersionFile], now: Entry[VersionFile]
             "version-changed",
             (edited[0], *_first_difference(old.get(edited[0]), new.get(edited[0]))),
             f"{number} is published, and its {listed(edited)} changed",
-            hint if edited[0].endswith("_schema") else "undo the edit: only `notes` and `examples` stay editable",
+            hint if edited[0].endswith("_schema") else f"undo the edit: only {listed(_EDITABLE)} stay editable",
             on_key=True,
         )
 

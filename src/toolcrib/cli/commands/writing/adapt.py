@@ -42,15 +42,16 @@ def adapt(
     if not all(text.strip() for text in (*reasons, *([] if covers_break is None else [covers_break]))):
         raise click.UsageError("a reason cannot be blank")
     steps = [
-        *(DeclaredStep(op="rename", path=old, to=_path(new)) for old, new in _pairs(renames, "--rename", "OLD=NEW")),
-        *(
-            DeclaredStep(op="drop", path=_path(p), reason=why)
-            for p, why in zip(drops, reasons * len(drops), strict=False)
-        ),
+        *(_step("rename", old, to=_path(new)) for old, new in _pairs(renames, "--rename", "OLD=NEW")),
+        *(_step("drop", _path(p), reason=why) for p, why in zip(drops, reasons * len(drops), strict=False)),
         *(_default(path, text) for path, text in _pairs(defaults, "--default", "PATH=JSON")),
     ]
     tool_id, _, number = tool_id.partition("@")
     adapting.adapt(draft, tool_id, to or number or None, adapting.Answers(steps, covers_break))
+
+
+def _step(op: str, path: str, **keys: object) -> DeclaredStep:
+    return DeclaredStep.model_validate({"op": op, "path": path, **keys})
 
 
 def _pairs(texts: tuple[str, ...], flag: str, form: str) -> list[tuple[str, str]]:
@@ -67,7 +68,7 @@ def _path(text: str) -> str:
 
 def _default(path: str, text: str) -> DeclaredStep:
     try:
-        return DeclaredStep(op="default", path=path, value=parse_json(text.encode(errors="replace"), "--default"))
+        return _step("default", path, value=parse_json(text.encode(errors="replace"), "--default"))
     except ToolcribError:
         hint = f"""text needs JSON's own quotes: --default '{shorten(path)}="{shorten(text)}"'"""
         raise ToolcribError(f"the value for {shorten(path)} is not JSON", hint) from None

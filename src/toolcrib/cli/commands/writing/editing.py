@@ -2,13 +2,13 @@
 
 import functools
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 import click
 
-from toolcrib.authoring.draft import Draft, drafting, errors_in
+from toolcrib.authoring.draft import Action, Draft, drafting, errors_in
 from toolcrib.basics.text import counted, inline_json, shorten
 from toolcrib.cli.options.common import F, format_option, registry_option
 from toolcrib.cli.output import stdout, write, write_json
@@ -88,10 +88,7 @@ def finish(draft: Draft, output_format: str, dry_run: bool) -> int:
         write_json(data | ({"undo": draft.undo} if draft.undo else {}) | findings_data(findings))
     else:
         write(render_findings(findings))
-        for action in draft.actions:
-            stdout(action.message)
-            if "example" in action.details:
-                stdout(f"  for example: {shorten(inline_json(action.details['example']), 200)}")
+        _print_actions(action for action in draft.actions if action.kind != "window")
         _print_files(written, deleted, dry_run)
         if draft.files and not dry_run:
             stdout(*(f"To undo: {command}" for command in draft.undo))
@@ -102,6 +99,7 @@ def finish(draft: Draft, output_format: str, dry_run: bool) -> int:
             )
         elif not draft.files:
             stdout("Nothing to change.")
+        _print_actions(action for action in draft.actions if action.kind == "window")
     return int(has_errors(findings))
 
 
@@ -112,6 +110,13 @@ def _refuse(errors: Sequence[Finding], output_format: str, dry_run: bool) -> int
         write(render_findings(errors))
         stdout(f"Nothing was written: this edit would add {counted(len(errors), 'error')}.")
     return 1
+
+
+def _print_actions(actions: Iterable[Action]) -> None:
+    for action in actions:
+        stdout(action.message)
+        if "example" in action.details:
+            stdout(f"  for example: {shorten(inline_json(action.details['example']), 200)}")
 
 
 def _print_files(written: Sequence[str], deleted: Sequence[str], dry_run: bool) -> None:
