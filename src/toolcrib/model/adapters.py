@@ -149,12 +149,16 @@ def step_faults(step: DeclaredStep) -> list[AdapterFault]:
 
 def _key_faults(step: DeclaredStep) -> Iterator[AdapterFault]:
     needed, optional = _KEYS[step.op]
+    foreign = [
+        key for key in DeclaredStep.model_fields if step.has(key) and key not in ("op", "path", *needed, *optional)
+    ]
     for key, field in DeclaredStep.model_fields.items():
-        if key in needed and not step.has(key):
+        # A foreign key is most often the missing one under another name, and is reported as that.
+        if key in needed and not step.has(key) and not foreign:
             yield AdapterFault(
                 "missing-key", (key,), f"a `{step.op}` needs `{key}`", f"add `{key}`. {field.description}"
             )
-        elif step.has(key) and key not in ("op", "path", *needed, *optional):
+        elif key in foreign:
             hint = f"write `{needed[0]}`" if needed and not step.has(needed[0]) else "remove it"
             yield AdapterFault("invalid-value", (key,), f"a `{step.op}` takes no `{key}`", hint)
         elif key in ("values", "only") and step.has(key) and not getattr(step, key):

@@ -3,7 +3,7 @@
 import pytest
 
 import toolcrib
-from tests.authoring.helpers import files, ok, passes, said
+from tests.authoring.helpers import files, import_list, ok, passes, rows, said, schema, tool
 from tests.compat.adapters.support import FLAG, NUMBER, TEXT, array, obj, rename
 from tests.support import TOOL, TOOL_FOLDER
 
@@ -156,6 +156,25 @@ def test_a_wrong_flag_is_explained_and_writes_nothing(repo, options, says):
     before, result = files(repo), repo.run("adapt", TOOL, *options.split())
     assert (result.code, files(repo)) == (2, before)
     assert says in result.err
+
+
+def renamed_sql():
+    properties = schema()["properties"]
+    return obj("sql_text", sql_text=properties["sql"], limit=properties["limit"])
+
+
+def test_a_release_can_bring_its_adapter(repo):
+    assert publish(repo, schema(900), "--adapt").out.count("window") == 0
+    assert publish(repo, renamed_sql(), "--adapt").out.endswith("from 1.1.0 to 2.0.0 is bridged\n")
+    assert passes(repo) == []
+    assert toolcrib.load(repo.root).prepare_call("analytics", TOOL, {"sql": "x"}).arguments == {"sql_text": "x"}
+
+
+@pytest.mark.parametrize(("options", "held_to"), [((), "^1.0.0"), (("--move",), "^2.0.0")])
+def test_an_import_that_adapts_keeps_teams_where_they_are_unless_told(repo, options, held_to):
+    ok(import_list(repo, [tool(inputSchema=renamed_sql()), tool("other")], "--adapt", *options))
+    assert steps(repo) == [rename("/sql", "/sql_text")]
+    assert rows(repo)["analytics"] == ("invoke", held_to)
 
 
 def test_a_renamed_server_keeps_its_adapters(repo):

@@ -51,7 +51,12 @@ def adapt_added_versions(draft: Draft) -> None:
         routes = Routes.of_snapshot(snapshot, tool_id)
         before = routes and _version_before(routes, number)
         if before and Steps.of_snapshot(snapshot).between(tool_id, before, number).breaks:
-            _draft_adapter(draft, tool_id, number, Answers())
+            try:
+                _draft_adapter(draft, tool_id, number, Answers())
+            except ToolcribError as error:  # The version goes in all the same, as it would without an adapter.
+                draft.did(
+                    "not-adapted", action.subject, f"{action.subject} has no adapter: {error.message}; {error.hint}"
+                )
 
 
 def _breaking_releases(draft: Draft, tool_id: str) -> list[str]:

@@ -8,6 +8,7 @@ from toolcrib.authoring.draft import Draft, UneditableError, assign
 from toolcrib.authoring.folders import folders_for
 from toolcrib.authoring.ids import names_in_server
 from toolcrib.authoring.numbering import next_version
+from toolcrib.authoring.operations.adapting import adapt_added_versions
 from toolcrib.authoring.operations.lifecycle import VANISHED, set_enabled
 from toolcrib.authoring.operations.new import add_tool
 from toolcrib.authoring.operations.servers import ServerOptions, add_server, require_as_registered
@@ -37,6 +38,7 @@ class ImportRequest:
     reenable: bool = False
     promote: bool = True
     new_only: bool = False  # leave a tool alone if the server runs another of its registered versions
+    adapt: bool = False
 
 
 def ensure_server(draft: Draft, server_id: str, options: ServerOptions) -> None:
@@ -124,6 +126,8 @@ def _try_import(
     for tool_id in [] if job.offered.partial else absent:
         if draft.snapshot.tools[tool_id].data.enabled:
             set_enabled(draft, tool_id, False, VANISHED)
+    if job.adapt:
+        adapt_added_versions(draft)
     settle_teams(draft, job.way)
     for finding in reversed(draft.added_errors()):
         for tool_id in _tools_causing(draft, finding) & included.keys():

@@ -7,6 +7,7 @@ from toolcrib.authoring.crossings import Way, settle_teams, suggest_moves
 from toolcrib.authoring.descriptions import take_description_of
 from toolcrib.authoring.draft import Draft
 from toolcrib.authoring.numbering import chosen_version, next_version
+from toolcrib.authoring.operations.adapting import adapt_added_versions
 from toolcrib.authoring.preconditions import require_consistent_folder, require_readable
 from toolcrib.authoring.stale_schemas import warn_if_it_undoes
 from toolcrib.authoring.versions import SchemaPair, announce_version, hold_back, make_current, write_version
@@ -27,6 +28,7 @@ class ReleaseRequest:
     declares_break: bool
     number: str | None  # None: the smallest adequate one
     promote: bool = True
+    adapt: bool = False
 
 
 def starting_schemas(draft: Draft, tool_id: str, number: str | None) -> SchemaPair:
@@ -65,6 +67,8 @@ def release(draft: Draft, job: ReleaseRequest) -> None:
         take_description_of(draft, tool_id, equal)
     else:
         hold_back(draft, tool_id, equal)
+    if job.adapt:
+        adapt_added_versions(draft)
     settle_teams(draft, job.way)
     suggest_moves(draft, tool_id)
 

@@ -30,6 +30,10 @@ def events_of(edit: FileEdit, renames: Renames) -> Iterator[Event]:
     if kind == "access":
         yield from _grant_events(edit, renames)
         return
+    if kind == "adapters":
+        if not same(before, after):
+            yield Event("edited", "tool", own_id, "adapters")
+        return
     subject, values = edit.place.subject, after or before or {}
     team_key = "owner_team" if kind == "server" else "team_id"
     team_id = own_id if kind == "team" else values.get(team_key)

@@ -27,6 +27,7 @@ from toolcrib.source.location import locate_registry
 @timeout_option(30)
 @pin_or_move_option("move")
 @promote_option
+@click.option("--adapt", is_flag=True, help="Draft an adapter for each break. Implies --pin, unless --move is given.")
 @click.option("--new-only", is_flag=True, help="Leave a tool alone if the server runs another registered version.")
 @click.option("--reenable", is_flag=True, help="Enable returning tools that an earlier import disabled.")
 @server_options
@@ -39,6 +40,7 @@ def import_command(
     timeout: timedelta,
     pin: bool,
     promote: bool,
+    adapt: bool,
     new_only: bool,
     reenable: bool,
     server: ServerOptions,
@@ -54,6 +56,8 @@ def import_command(
     """
     if live == (file is not None):
         raise click.UsageError("give either --from FILE or --live")
+    if adapt and click.get_current_context().get_parameter_source("pin") is click.core.ParameterSource.DEFAULT:
+        pin = True  # An adapter does nothing for a team that is moved.
     location = locate_registry(registry)
     if file is not None:
         source, offered = str(file), read_tool_list(file)
@@ -74,6 +78,6 @@ def import_command(
         offered = tool_list_in(tools, source)
     with drafting(location) as draft:
         ensure_server(draft, server_id, server)
-        job = ImportRequest(server_id, offered, source, "pin" if pin else "move", reenable, promote, new_only)
+        job = ImportRequest(server_id, offered, source, "pin" if pin else "move", reenable, promote, new_only, adapt)
         import_tools(draft, job)
         return finish(draft, output_format, dry_run)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from toolcrib.authoring.crossings import Way
 from toolcrib.authoring.draft import Draft
 from toolcrib.authoring.operations import promoting, releasing
 from toolcrib.cli.commands.writing.editing import edits, pin_or_move_option, promote_option, schema_option
@@ -21,6 +22,7 @@ from toolcrib.source.inputs.schema_files import read_schema
 @click.option("--version", "number", metavar="NUMBER", help="Use this number, as for a pre-release or a backport.")
 @pin_or_move_option("pin")
 @promote_option
+@click.option("--adapt", is_flag=True, help="If it is a break, draft its adapter, as `toolcrib adapt` does.")
 @edits
 def release(
     draft: Draft,
@@ -33,6 +35,7 @@ def release(
     number: str | None,
     pin: bool,
     promote: bool,
+    adapt: bool,
 ) -> None:
     """Publish new schemas under the smallest adequate version, and say why.
 
@@ -51,9 +54,8 @@ def release(
         schemas = schemas._replace(
             output_schema=read_schema(output_schema, is_input=False, warnings=draft.findings) if output_schema else None
         )
-    releasing.release(
-        draft, releasing.ReleaseRequest(tool_id, schemas, "pin" if pin else "move", notes, breaking, number, promote)
-    )
+    way: Way = "pin" if pin else "move"
+    releasing.release(draft, releasing.ReleaseRequest(tool_id, schemas, way, notes, breaking, number, promote, adapt))
 
 
 @click.command("promote")
