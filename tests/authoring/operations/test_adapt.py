@@ -16,10 +16,11 @@ def publish(repo, new, *options):
 
 
 def two_versions(repo, old, new, old_output=None, new_output=None):
-    for number, schema, output in (("1.0.0", old, old_output), ("2.0.0", new, new_output)):
+    for number, arguments, output in (("1.0.0", old, old_output), ("2.0.0", new, new_output)):
         outputs = {"output_schema": output} if output else {}
         repo.write(
-            f"{TOOL_FOLDER}/versions/{number}.yaml", {"published_at": "2026-02-01", "input_schema": schema, **outputs}
+            f"{TOOL_FOLDER}/versions/{number}.yaml",
+            {"published_at": "2026-02-01", "input_schema": arguments, **outputs},
         )
     repo.set_current("2.0.0")
     repo.commit()
@@ -164,8 +165,8 @@ def renamed_sql():
 
 
 def test_a_release_can_bring_its_adapter(repo):
-    assert publish(repo, schema(900), "--adapt").out.count("window") == 0
-    assert publish(repo, renamed_sql(), "--adapt").out.endswith("from 1.1.0 to 2.0.0 is bridged\n")
+    assert publish(repo, schema(description="Reworded."), "--adapt").out.count("window") == 0
+    assert publish(repo, renamed_sql(), "--adapt").out.endswith("from 1.0.1 to 2.0.0 is bridged\n")
     assert passes(repo) == []
     assert toolcrib.load(repo.root).prepare_call("analytics", TOOL, {"sql": "x"}).arguments == {"sql_text": "x"}
 
