@@ -17,6 +17,10 @@ def yank(draft: Draft, subject: str, reason: str | None) -> None:
     if not _set_status(draft, tool_id, number, "yanked", {"reason": reason}):
         return
     draft.did("yanked", subject, f"Yanked {subject}")
+    draft.next_steps += [
+        f"if its server runs {number}, deploy another version: until then a gateway refuses every team's calls",
+        "run `toolcrib check`, and commit",
+    ]
     before, now = draft.snapshot.tool_access.get(tool_id), draft.after().snapshot.tool_access.get(tool_id)
     if before is None or now is None:
         return
