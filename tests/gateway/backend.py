@@ -1,10 +1,11 @@
 """A server made with the official SDK, whose tools are whatever a plan file says at the moment.
 
 backend.py PLAN stdio [old]    on standard input and output; `old` refuses the 2026-07-28 revision
-backend.py PLAN PORT           streamable HTTP at /mcp, session era only at /old/mcp, and SSE at /sse
+backend.py PLAN PORT           streamable HTTP at /mcp, session era only at /old/mcp, and SSE at /sse;
+                               /quiet/mcp and /old/quiet/mcp keep no session and announce nothing
 
 The plan is {"lists": [[tool, ...], ...]}; with several lists it answers with each in turn, as replicas would.
-Every call is appended to PLAN.calls. A tool's behaviour is chosen by its argument `do`.
+Every request is appended to PLAN.calls. A tool's behaviour is chosen by its argument `do`.
 """
 
 import itertools
@@ -42,6 +43,7 @@ def text(words, **more):
 
 
 async def list_tools(context, params):
+    note(listed=True)
     lists = json.loads(PLAN.read_text())["lists"]
     return {"resultType": "complete", "ttlMs": 0, "cacheScope": "private", "tools": lists[next(turns) % len(lists)]}
 
@@ -106,6 +108,10 @@ async def serve_stdio(is_old):
 
 async def serve_web(port):
     manager, sse = StreamableHTTPSessionManager(server), SseServerTransport("/messages")
+    quiet = StreamableHTTPSessionManager(
+        Server("quiet", on_list_tools=list_tools, on_call_tool=call_tool), stateless=True
+    )
+    quiet.app.get_tool_input_schema = server.get_tool_input_schema
 
     async def app(scope, receive, send):
         if scope["path"] == "/sse":
@@ -113,14 +119,14 @@ async def serve_web(port):
                 await serve_loop(server, *streams, lifespan_state={}, init_options=OPTIONS)
         elif scope["path"] == "/messages":
             await sse.handle_post_message(scope, receive, send)
-        elif scope["path"] == "/old/mcp" and dict(scope["headers"]).get(b"mcp-protocol-version", b"") >= b"2026":
+        elif scope["path"].startswith("/old/") and dict(scope["headers"]).get(b"mcp-protocol-version", b"") >= b"2026":
             error = {"jsonrpc": "2.0", "id": None, "error": {"code": -32600, "message": "Missing session ID"}}
             await JSONResponse(error, 400)(scope, receive, send)
         else:
-            await manager.handle_request(scope, receive, send)
+            await (quiet if "/quiet/" in scope["path"] else manager).handle_request(scope, receive, send)
 
     listener = socket.create_server(("127.0.0.1", port))
-    async with manager.run():
+    async with manager.run(), quiet.run():
         print(listener.getsockname()[1], flush=True)
         await uvicorn.Server(uvicorn.Config(app, log_level="critical", lifespan="off")).serve([listener])
 

@@ -95,12 +95,12 @@ class Backend:
             self.process = None
 
     def keys(self, kind):
-        """For a server.yaml. `kind` is http, old-http, sse, stdio or old-stdio."""
+        """For a server.yaml. `kind` is sse, [old-]stdio or [old-][quiet-]http."""
         if kind.endswith("stdio"):
             arguments = [BACKEND, str(self.plan), "stdio", *(["old"] if kind == "old-stdio" else [])]
             return {"transport": "stdio", "command": sys.executable, "args": arguments}
-        path = {"http": "mcp", "old-http": "old/mcp", "sse": "sse"}[kind]
-        return {"transport": kind.removeprefix("old-"), "url": f"http://127.0.0.1:{self.port}/{path}"}
+        path = "sse" if kind == "sse" else kind.replace("-", "/").replace("http", "mcp")
+        return {"transport": kind.rpartition("-")[2], "url": f"http://127.0.0.1:{self.port}/{path}"}
 
     @property
     def events(self):

@@ -1,7 +1,11 @@
 """A shared gateway: who is let in, and which secrets reach which servers."""
 
+import functools
 import json
+import shutil
+import threading
 import time
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import anyio
 import httpx2
@@ -184,3 +188,19 @@ def test_behind_a_proxy_with_nested_groups(shared, gateway, company):
     assert proxied.post(PATH, token, host="other.example.com").status_code == 421
     assert proxied.post(PATH, KEY.token()).status_code == 403
     assert '"https://mcp.example.com/.well-known/' in proxied.post(PATH).headers["www-authenticate"]
+
+
+async def test_with_keys_and_an_unsigned_catalog_at_urls(shared, gateway, backend, company):
+    shutil.copy(shared.dist / "catalog.json", company.root)
+    handler = functools.partial(SimpleHTTPRequestHandler, directory=company.root)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as web:
+        threading.Thread(target=web.serve_forever, daemon=True).start()
+        origin, second = f"http://127.0.0.1:{web.server_port}", SigningKey("second")
+        options = (*token_options(company.root / "keys.json", KEY)[:-1], f"{origin}/keys.json", "--allow-commands")
+        remote = company.serve(*options, catalog=origin)
+        token_options(company.root / "keys.json", second)
+        async with remote.client("support/local", token=second.token()) as client:
+            assert (await client.call_tool("act", {"value": "unsigned"})).is_error
+        assert remote.post(PATH, KEY.token()).status_code == 401
+        web.shutdown()
+    assert backend.calls_with("unsigned") == [] and "from an unsigned URL" in remote.stderr

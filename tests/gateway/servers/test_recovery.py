@@ -10,6 +10,7 @@ from tests.gateway.support import listed, names, schema, text_of, until
 
 pytestmark = pytest.mark.anyio
 WEB = ("http", "old-http", "sse")
+QUIET = ("quiet-http", "old-quiet-http")
 BROKEN = listed("act", schema(["other"], other="string"))
 
 
@@ -24,9 +25,9 @@ def gateway(shared, backend):
         closed.bind(("127.0.0.1", 0))
         shared.server("down", transport="http", url=f"http://127.0.0.1:{closed.getsockname()[1]}/mcp")
         shared.server("missing", transport="stdio", command=str(shared.root / "no-such-program"))
-        for kind in (*WEB, "stdio"):
+        for kind in (*WEB, *QUIET, "stdio"):
             shared.server(kind, **backend.keys(kind))
-        for server_id in (*WEB, "stdio", "down", "missing"):
+        for server_id in (*WEB, *QUIET, "stdio", "down", "missing"):
             shared.tool(f"{server_id}/act")
         shared.build()
         yield shared.serve("--allow-commands", "--relist", "1h", "--max-calls", "4")
@@ -53,13 +54,13 @@ async def test_a_server_that_is_down_costs_only_its_own_calls(gateway, server_id
 async def test_the_first_call_after_a_restart_meets_what_now_runs(gateway, backend):
     async def results():
         mark, texts = uuid.uuid4().hex, []
-        for kind in WEB:
+        for kind in (*WEB, *QUIET):
             async with gateway.client(f"support/{kind}") as client:
                 texts.append(text_of(await client.call_tool("act", {"value": mark})))
         return len(backend.calls_with(mark)), texts
 
-    assert (await results())[0] == 3
-    for tool, reached in ((BROKEN, 0), (listed("act"), 3)):
+    assert (await results())[0] == 5
+    for tool, reached in ((BROKEN, 0), (listed("act"), 5)):
         backend.stop()
         backend.deploy([tool])
         backend.start()
@@ -80,6 +81,17 @@ async def test_a_call_that_its_server_dies_of_is_not_sent_again(gateway, backend
     assert len(backend.calls_with(mark)) == 1
 
 
+@pytest.mark.parametrize("kind", [*WEB, *QUIET])
+async def test_calls_in_a_row_need_no_further_listing(gateway, backend, kind):
+    async with gateway.client(f"analytics/{kind}") as client:
+        await client.call_tool("act", {})
+        before = backend.events.count({"listed": True})
+        for _ in range(20):
+            await client.call_tool("act", {})
+    # On a busy machine a socket may lie idle for long enough to be closed.
+    assert backend.events.count({"listed": True}) - before < 10
+
+
 async def test_a_session_that_the_server_has_ended_is_replaced(gateway, backend):
     async with gateway.client("analytics/old-http") as client:
         await client.call_tool("act", {"value": "session"})
@@ -89,24 +101,7 @@ async def test_a_session_that_the_server_has_ended_is_replaced(gateway, backend)
     assert len(backend.calls_with("session")) == 2
 
 
-@pytest.mark.parametrize("kind", [*WEB, "stdio"])
-async def test_an_announced_change_is_noticed(gateway, backend, kind):
-    async with gateway.client(f"data/{kind}") as client:
-
-        async def has_drifted():
-            return "has drifted" in text_of(await client.call_tool("act", {"do": "announce"}))
-
-        # An earlier case's announcement may have reached this server's other connections.
-        backend.stop()
-        backend.start()
-        assert not (await client.call_tool("act", {})).is_error
-        backend.deploy([BROKEN])
-        await until(has_drifted)
-
-
 async def test_a_team_at_its_limit_is_refused_at_once_and_starves_nobody(gateway, backend, tmp_path):
-    backend.stop()
-    backend.start()
     go = tmp_path / "go"
     wait = ("act", {"do": "wait", "value": str(go)})
     async with (
@@ -145,3 +140,16 @@ async def test_a_slow_server_meets_the_time_limit(company, backend, tmp_path):
 
             await until(timed_out)
     await until(lambda: {"cancelled": never} in backend.events)
+
+
+@pytest.mark.parametrize("kind", [*WEB, "stdio"])
+async def test_an_announced_change_is_noticed(gateway, backend, kind):
+    async with gateway.client(f"data/{kind}") as client:
+
+        async def has_drifted():
+            return "has drifted" in text_of(await client.call_tool("act", {"do": "announce"}))
+
+        assert not (await client.call_tool("act", {})).is_error
+        backend.deploy([BROKEN])
+        await until(has_drifted)
+    assert f"warning: {kind}/act has drifted" in gateway.stderr

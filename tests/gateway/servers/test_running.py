@@ -136,3 +136,7 @@ async def test_calls_are_refused_if_the_server_runs_nothing_that_may_be_served(g
         await until(is_refused)
         assert (await client.call_tool("grown", {"a": words})).is_error
     assert (backend.calls_with(words), gateway.calls[-1]["decision"]) == ([], "refused")
+
+
+def test_yank_warns_of_that(repo):
+    assert "until then a gateway refuses" in repo.run("yank", "warehouse/query@1.0.0").out

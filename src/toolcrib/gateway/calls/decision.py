@@ -8,6 +8,7 @@ from mcp.shared.inbound import mcp_param_headers
 from toolcrib.basics.json_values import same
 from toolcrib.gateway.calls.call import CallRefusal, ToolCall
 from toolcrib.gateway.limits import MAX_REQUEST_BYTES
+from toolcrib.gateway.monitor import Monitor
 from toolcrib.gateway.policy.policy import GatewayPolicy
 from toolcrib.gateway.servers.connection import Connection
 from toolcrib.gateway.servers.running import RunningVersion, running_version
@@ -49,7 +50,9 @@ def require_within_limit(arguments: JsonObject) -> None:
         raise CallRefusal(f"the arguments are over the limit of {MAX_REQUEST_BYTES // 2**20} MiB")
 
 
-async def running_versions(catalog: Catalog, tool: Tool, connection: Connection) -> list[RunningVersion | None]:
+async def running_versions(
+    catalog: Catalog, tool: Tool, connection: Connection, monitor: Monitor
+) -> list[RunningVersion | None]:
     """What the tool is in each list that the call might meet; None where it has drifted.
 
     A list without the tool is left out: a call that meets it does nothing.
@@ -63,6 +66,9 @@ async def running_versions(catalog: Catalog, tool: Tool, connection: Connection)
                 masked = connection.upstream.target.mask.in_tools(entries)
                 running = await anyio.to_thread.run_sync(running_version, catalog, tool.tool_id, masked)
                 listing.running[tool.name] = catalog.digest, running
+                if running is None:
+                    hint = f"see why with `toolcrib drift {tool.server_id}`"
+                    monitor.log(f"warning: {tool.tool_id} has drifted, so its calls are refused; {hint}")
             found.append(running)
     return found
 

@@ -156,7 +156,7 @@ class Forwarder:
         try:
             while True:
                 policy, served = self._admit(call, record)
-                found = await running_versions(policy.catalog, served.tool, connection)
+                found = await running_versions(policy.catalog, served.tool, connection, self._monitor)
                 if policy is self._watcher.policy:  # a call is decided by the policy in force as it leaves
                     break
             record.running = next((running.number for running in reversed(found) if running), None)
