@@ -4,16 +4,12 @@ import socket
 import ssl
 import subprocess
 import threading
-from datetime import UTC, datetime, timedelta
-from ipaddress import ip_address
 
 import pytest
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
 
 from tests.live.support import WEB
 from tests.support import TOOLCRIB
+from tests.tls import loopback_certificate
 
 
 @pytest.fixture
@@ -84,16 +80,7 @@ def test_slow_look_ups_do_not_hold_up_one_another(fleet, monkeypatch, without_pr
 
 @pytest.fixture
 def certificate(tmp_path):
-    """Self-signed, for loopback, with its key."""
-    key, now = ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC)
-    name = x509.Name.from_rfc4514_string("CN=loopback")
-    draft = x509.CertificateBuilder(name, name, key.public_key(), 1, now - timedelta(1), now + timedelta(1))
-    address = x509.SubjectAlternativeName([x509.IPAddress(ip_address("127.0.0.1"))])
-    signed = draft.add_extension(address, critical=False).sign(key, hashes.SHA256())
-    pem = serialization.Encoding.PEM
-    private = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
-    (tmp_path / "loopback.pem").write_bytes(signed.public_bytes(pem) + private)
-    return tmp_path / "loopback.pem"
+    return loopback_certificate(tmp_path)
 
 
 def test_a_certificate_must_be_trusted_and_the_remedy_works(fleet, certificate, monkeypatch):

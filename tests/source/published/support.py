@@ -3,6 +3,7 @@
 import hashlib
 import json
 import shutil
+import ssl
 import subprocess
 import threading
 from contextlib import contextmanager
@@ -68,10 +69,15 @@ class Files(SimpleHTTPRequestHandler):
 
 
 @contextmanager
-def serving(folder, handler=Files):
+def serving(folder, handler=Files, certificate=None):
     """A web server on loopback, with its `url` and the `requests` that it has answered."""
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(handler, directory=folder)) as server:
         server.url, server.requests = f"http://127.0.0.1:{server.server_port}", []
+        if certificate:
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            context.load_cert_chain(certificate)
+            server.socket = context.wrap_socket(server.socket, server_side=True)
+            server.url = server.url.replace("http", "https")
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:
             yield server

@@ -70,7 +70,9 @@ def test_a_team_verifies_its_own_folder(dist, signer):
 
 
 def test_a_key_that_was_pasted_on_windows_signs(dist, signer, tmp_path):
-    (key := tmp_path / "pasted").write_text(signer.key.read_text().strip(), "utf-8-sig", newline="\r\n")
+    (key := tmp_path / "pasted").write_text(
+        signer.key.read_text().strip().replace("\n", " \n"), "utf-8-sig", newline="\r\n"
+    )
     key.chmod(0o600)
     assert run("sign", dist, "--key", key, "--serial", 1, cwd=tmp_path).code == 0
     assert verify(dist, signer.allowed).code == 0
@@ -160,6 +162,7 @@ def test_what_cannot_be_done_is_exit_2_with_a_remedy(dist, signer, tmp_path, mon
     for arguments, message in (
         (("sign", tmp_path, "--key", signer.key), "toolcrib build"),
         (("sign", dist, "--key", "absent", "--serial", 1), "ssh-keygen -t ed25519"),
+        (("sign", dist, "--key", dist / "index.html", "--serial", 1), "not an OpenSSH key"),
         (("sign", dist, "--key", open_key, "--serial", 1), "chmod 600"),
         (("verify", "absent", "--allowed-signers", signer.allowed), "there is no folder"),
         (("verify", dist, "--allowed-signers", "absent"), "cannot read absent"),

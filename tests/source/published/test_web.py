@@ -2,6 +2,7 @@
 
 import gzip
 import os
+import subprocess
 import threading
 from base64 import b64encode
 from dataclasses import replace
@@ -10,7 +11,8 @@ import pytest
 
 import toolcrib
 from tests.source.published.support import Files, serving, upload
-from tests.support import TOOL, run
+from tests.support import TOOL, TOOLCRIB, run
+from tests.tls import loopback_certificate
 from toolcrib.source.published.addresses import catalog_address
 from toolcrib.source.published.reader import CatalogReader
 
@@ -129,6 +131,25 @@ def test_a_password_goes_to_its_own_server_and_not_along_a_redirect(dist):
     with serving(dist, Recording) as store, serving(dist, Recording) as front:
         assert toolcrib.load(front.url.replace("//", "//me:p%40ss@")) == toolcrib.load(dist)
     assert seen == [f"Basic {b64encode(b'me:p@ss').decode()}", None]
+
+
+def test_https_needs_a_trusted_certificate_and_never_falls_back_to_http(dist):
+    class Downgrading(Files):
+        def do_GET(self):
+            moved = answering(status=302, Location=f"{plain.url}/catalog.json")
+            (moved if "moved" in self.path else Files).do_GET(self)
+
+    def trusting(url):
+        """In a process of its own, since the authorities are read once."""
+        environment = os.environ | {"SSL_CERT_FILE": str(certificate)}
+        return subprocess.run([*TOOLCRIB, "list", "--catalog", url], env=environment, capture_output=True, text=True)
+
+    certificate = loopback_certificate(dist.parent)
+    with serving(dist) as plain, serving(dist, Downgrading, certificate) as server:
+        refused = run("list", "--catalog", server.url, cwd=dist)
+        assert refused.code == 2 and "SSL_CERT_FILE" in refused.err
+        assert TOOL in trusting(server.url).stdout
+        assert "less secure" in trusting(f"{server.url}/moved").stderr and plain.requests == []
 
 
 def test_a_redirect_to_another_scheme_is_not_followed(dist):

@@ -62,7 +62,9 @@ def sign(message: bytes, key: Path) -> bytes:
 def _as_openssh_reads(key: Path, private_folder: Path) -> Path:
     """The key or a copy of it. One from a CI secret often has CRLF or no last newline, which OpenSSH cannot read."""
     content = key.read_bytes() if key.is_file() else b""
-    clean = b"\n".join([*content.removeprefix(BOM_UTF8).strip().splitlines(), b""])
+    if key.is_file() and b"PRIVATE KEY" not in content and not _KEY.search(content.decode(errors="replace")):
+        raise ToolcribError(f"{key}:1: this is not an OpenSSH key", "give the file that ssh-keygen wrote, whole")
+    clean = b"".join(line.strip() + b"\n" for line in content.removeprefix(BOM_UTF8).strip().splitlines())
     if clean == content or b"PRIVATE KEY" not in content:
         return key.absolute()
     copy = private_folder / "key"
