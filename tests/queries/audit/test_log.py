@@ -129,6 +129,20 @@ def test_a_story_is_followed_through_renames_and_a_move(past, incident, on):
     assert story(past, TOOL, "--registry", "tools", "--ref", incident[1]) == before
 
 
+def test_adapters_and_a_revokes_reason_are_part_of_the_story(past, on):
+    past.add_version("2.0.0")
+    past.write(f"{TOOL_FOLDER}/adapters.yaml", "adapters: [{to: 2.0.0, call: [{op: wrap, path: /sql}]}]")
+    on("03-01")
+    on("03-02", "revoke", "analytics", TOOL, "--reason", "Project ended")
+    events = log(past, TOOL, "--since", "2026-03-01")["events"]
+    assert [(event["action"], event["kind"], event["reason"]) for event in events] == [
+        ("released", "version", None),
+        ("edited", "tool", None),
+        ("revoked", "tool", "Project ended"),
+    ]
+    assert f"edited {TOOL} adapters" in " ".join(past.run("log", TOOL).out.split())
+
+
 def test_a_renamed_team_neither_loses_nor_gains(past, on):
     on("03-01", "rename", "team", "support", "care")
     assert story(past, TOOL) == [f"team-renamed {TOOL} care"]
