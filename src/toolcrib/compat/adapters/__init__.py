@@ -1,4 +1,4 @@
 """Adapters: declared steps that turn an old call into a new one, and the proof that they always do.
 
-`steps`, `applying`, `declarations`, `pruning` and `bridge` run on every call, and import nothing of the solver.
+`steps`, `applying`, `keywords`, `declarations`, `pruning` and `bridge` run on every call, and never import the solver.
 """

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from toolcrib.basics.json_values import Json, Pointer, canonical, same
-from toolcrib.compat.adapters.declarations import matches
+from toolcrib.compat.adapters.keywords import matches
 from toolcrib.compat.adapters.steps import EACH, AdapterStep, Default, Drop, Prune, Rename, Translate, Wrap
 
 
@@ -25,9 +25,9 @@ class Applier:
     def apply(self, value: Json) -> None:
         """Change `value` in place. No part of it may be there twice. Raises StepRefused or Undecided."""
         for index, step, edit, path in self._edits:
-            for pointer, holder in _parts_at(value, path) if path else (((), value),):
+            for holder in _parts_at(value, path) if path else (value,):
                 if (obstacle := edit(step, holder, len(path))) is not None:
-                    raise StepRefused(self._steps, index, pointer + obstacle)
+                    raise StepRefused(self._steps, index, _pointer_to(holder, value, path) + obstacle)
 
 
 def _holders(step: AdapterStep) -> Pointer:
@@ -36,11 +36,24 @@ def _holders(step: AdapterStep) -> Pointer:
     return step.path if isinstance(step, Prune) else step.path[:-1]
 
 
-def _parts_at(value: Json, path: Pointer) -> list[tuple[Pointer, Json]]:
+def _parts_at(value: Json, path: Pointer) -> list[Json]:
+    found = [value]
+    for token in path:
+        parts, found = found, []
+        for part in parts:
+            if token == EACH:
+                found += part if isinstance(part, list) else ()
+            elif isinstance(part, dict) and token in part:
+                found.append(part[token])
+    return found
+
+
+def _pointer_to(holder: Json, value: Json, path: Pointer) -> Pointer:
+    """Only a refusal needs to know which item it was."""
     found: list[tuple[Pointer, Json]] = [((), value)]
     for token in path:
         found = [((*pointer, key), part[key]) for pointer, part in found for key in _keys(part, token)]
-    return found
+    return next(pointer for pointer, part in found if part is holder)
 
 
 def _keys(holder: Json, token: str | int) -> Sequence[str | int]:
@@ -99,9 +112,10 @@ def _drop(step: Drop, holder: Json, _: int) -> Pointer | None:
 
 
 def _prune(step: Prune, holder: Json, _: int) -> None:
-    for key in holder.keys() - step.names if isinstance(holder, dict) else ():
-        if not any(matches(pattern, key) for pattern in step.patterns):
-            del holder[key]
+    if isinstance(holder, dict) and not step.names.issuperset(holder):
+        for key in holder.keys() - step.names:
+            if not any(matches(pattern, key) for pattern in step.patterns):
+                del holder[key]
 
 
 # Each is given a step, a holder and its depth. It returns the way from the holder to what stops it, if anything does.

@@ -4,17 +4,33 @@ A key is declared by `properties`. Under `anyOf`, `oneOf`, `then`, `else` or a d
 values to which that subschema applies.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Literal, NamedTuple, TypeVar
 
 from toolcrib.basics.json_values import Json, Pointer, Schema, same
+from toolcrib.compat.adapters.keywords import (
+    DEPENDENCIES,
+    UNIONS,
+    always_with,
+    arms,
+    closure,
+    declares,
+    has_catch_all,
+    item_schemas,
+    matches,
+    member_schemas,
+    named_keys,
+    possibly_with,
+    speaks_of_keys,
+    types_and_tags,
+)
 from toolcrib.compat.adapters.steps import EACH
 from toolcrib.compat.budget import Budget, Undecided
 from toolcrib.compat.schema.checker import checked_copy
 from toolcrib.compat.schema.document import SchemaDocument, SchemaNode
 from toolcrib.compat.schema.validator import SchemaValidator
-from toolcrib.compat.schema.walk import ON_ITEMS, REFERENCES, WORDING
+from toolcrib.compat.schema.walk import ON_ITEMS
 
 # A key that is sent where `ignored` is true goes unread, as does all that is inside an undeclared one.
 Setting = Literal["root", "nested", "ignored"]
@@ -24,19 +40,6 @@ T = TypeVar("T")
 WALK_STEPS = 2_000_000
 _MAX_REMEMBERED = 10_000
 _MAX_PATHS = 20_000
-_UNIONS = ("anyOf", "oneOf")
-_DEPENDENCIES = ("dependentSchemas", "dependencies")
-_CATCH_ALLS = ("additionalProperties", "unevaluatedProperties")
-_NAMING = ("properties", "required", "dependentRequired", *_DEPENDENCIES)
-_ASSERT_NOTHING = WORDING | {"default", "format", "deprecated", "readOnly", "writeOnly", "allOf", *REFERENCES}
-
-
-class Arm(NamedTuple):
-    """A subschema that applies in place, if the value fits `test` (or has that key), or with `unless` if not."""
-
-    node: SchemaNode
-    test: SchemaNode | str | None = None
-    unless: bool = False
 
 
 class Key(NamedTuple):
@@ -55,73 +58,6 @@ class Key(NamedTuple):
         return not self.declared and not self.members.free_form
 
 
-def arms(node: SchemaNode) -> list[Arm]:
-    found = [Arm(each) for each in node.targets() + node.children(("allOf",))]
-    found += [Arm(each, each) for each in node.children(_UNIONS)]
-    found += [Arm(each, str(each.pointer[-1])) for each in node.children(_DEPENDENCIES)]
-    if "if" in node.keywords:
-        found += [Arm(each, node.child("if"), each.pointer[-1] == "else") for each in node.children(("then", "else"))]
-    return found
-
-
-def closure(
-    seeds: Iterable[SchemaNode], onward: Callable[[SchemaNode], Iterable[SchemaNode]]
-) -> tuple[SchemaNode, ...]:
-    found = dict.fromkeys(seeds)
-    queue = list(found)
-    for node in queue:
-        for each in onward(node):
-            if each not in found:
-                found[each] = None
-                queue.append(each)
-    return tuple(found)
-
-
-def _surely(node: SchemaNode) -> tuple[SchemaNode, ...]:
-    return node.targets() + node.children(("allOf",))
-
-
-def _possibly(node: SchemaNode) -> list[SchemaNode]:
-    return [arm.node for arm in arms(node)]
-
-
-def declares(node: SchemaNode, name: str) -> bool:
-    return node.keywords.get("properties", {}).get(name, False) is not False
-
-
-def _has_catch_all(node: SchemaNode) -> bool:
-    return any(not _ASSERT_NOTHING.issuperset(each.keywords) for each in closure(node.children(_CATCH_ALLS), _surely))
-
-
-def speaks_of_keys(node: SchemaNode) -> bool:
-    return bool(node.keywords.get("properties") or node.keywords.get("patternProperties")) or _has_catch_all(node)
-
-
-def member_schemas(node: SchemaNode, name: str | None, matching: Iterable[str]) -> tuple[SchemaNode, ...]:
-    """Those that one subschema applies to a key with this name, which matches these patterns."""
-    found = [node.child("properties", str(name))] if name in node.keywords.get("properties", ()) else []
-    found += [node.child("patternProperties", p) for p in matching if p in node.keywords.get("patternProperties", ())]
-    return tuple(found) or node.children(("additionalProperties",))
-
-
-def item_schemas(node: SchemaNode, index: int) -> tuple[SchemaNode, ...]:
-    first, rest = node.item_schemas()
-    others = (rest,) if rest else ()
-    return first + others if index == EACH else first[index : index + 1] or others
-
-
-def matches(pattern: str, name: str) -> bool:
-    """Raises Undecided if that is too costly to find out."""
-    from toolcrib.compat.regex import engine
-    from toolcrib.compat.regex.spelling import for_engine
-
-    validator = engine.compiled(for_engine(pattern)) if engine.cost(pattern, name) <= WALK_STEPS else None
-    errors = list(validator.iter_errors(name)) if validator else None
-    if errors is None or any(map(engine.gave_up, errors)):
-        raise Undecided("a pattern is too costly to match against a key")
-    return not errors
-
-
 class Members:
     """What some subschemas, all taken to apply to one object or array, say of its parts."""
 
@@ -130,6 +66,7 @@ class Members:
         self.declared = {
             name: None for node in nodes for name in node.keywords.get("properties", ()) if declares(node, name)
         }
+        self.declared_names = frozenset(self.declared)
         self.patterns = tuple({p: None for node in nodes for p in node.keywords.get("patternProperties", ())})
         self.free_form = setting == "nested" and not any(map(speaks_of_keys, nodes))
         self.tuple_length = max((len(node.item_schemas()[0]) for node in nodes), default=0)
@@ -169,24 +106,12 @@ class Members:
 
     @cached_property
     def has_catch_all(self) -> bool:
-        return any(map(_has_catch_all, self.nodes))
+        return any(map(has_catch_all, self.nodes))
 
     @cached_property
     def named(self) -> frozenset[str]:
         """The keys that it names in any way: to declare, require or test them."""
-        names: set[str] = set()
-        for node in closure(self.nodes, self._tested):
-            for keyword in _NAMING:
-                names.update(listed := node.keywords.get(keyword, ()))
-                if keyword in ("dependentRequired", "dependencies") and listed:
-                    names.update(name for needs in listed.values() if isinstance(needs, list) for name in needs)
-            for rule in closure(node.children(("propertyNames",)), _possibly):
-                names.update(name for name in listed_values(rule) or () if isinstance(name, str))
-            names.update(name for whole in listed_values(node) or () if isinstance(whole, dict) for name in whole)
-        return frozenset(names)
-
-    def _tested(self, node: SchemaNode) -> list[SchemaNode]:
-        return [*node.children(("if", "not")), *(() if node in self.nodes else _possibly(node))]
+        return named_keys(self.nodes)
 
     def mentions(self, name: str) -> bool:
         return name in self.named or any(matches(pattern, name) for pattern in self.patterns)
@@ -197,14 +122,16 @@ class Position:
 
     def __init__(self, owner: "Declarations", seeds: tuple[SchemaNode, ...], setting: Setting) -> None:
         self.owner, self.seeds, self.setting = owner, seeds, setting
-        self.always = closure(seeds, _surely)
-        self.widest = owner.members(closure(seeds, _possibly), setting)  # As if every alternative applied.
+        self.always = closure(seeds, always_with)
+        self.widest = owner.members(closure(seeds, possibly_with), setting)  # As if every alternative applied.
         self.varies = len(self.widest.nodes) > len(self.always)
 
     @cached_property
     def has_declarations(self) -> bool:
         """Whether anything is said of the keys of an object here, or of one in the items of an array here."""
-        return any(map(speaks_of_keys, closure(self.seeds, lambda node: [*_possibly(node), *node.children(ON_ITEMS)])))
+        return any(
+            map(speaks_of_keys, closure(self.seeds, lambda node: [*possibly_with(node), *node.children(ON_ITEMS)]))
+        )
 
     def given(self, value: Json, budget: Budget, exact: bool) -> Members:
         """What applies to an object or array that fits the position.
@@ -214,8 +141,8 @@ class Position:
 
         def onward(node: SchemaNode) -> list[SchemaNode]:
             budget.spend(4)
-            found = list(_surely(node))
-            for union in _UNIONS:
+            found = list(always_with(node))
+            for union in UNIONS:
                 left = [each for each in node.children((union,)) if not self.owner.rules_out(each, value, budget)]
                 found += left if not exact or len(left) == 1 else [each for each in left if holds(each)]
             conditional = (arm for arm in arms(node) if arm.test is not None and arm.test is not arm.node)
@@ -234,7 +161,7 @@ class Position:
 
         def is_silent(node: SchemaNode) -> bool:
             budget.spend(4)
-            unions = [node.children((keyword,)) for keyword in _UNIONS if keyword in node.keywords]
+            unions = [node.children((keyword,)) for keyword in UNIONS if keyword in node.keywords]
             return (
                 not speaks_of_keys(node)
                 and all(is_silent(arm.node) for arm in arms(node) if arm.test is not arm.node)
@@ -252,8 +179,8 @@ class Declarations:
         self._positions: dict[object, Position] = {}
         self._members: dict[object, Members] = {}
         self._validators: dict[SchemaNode, SchemaValidator] = {}
-        self._signs: dict[SchemaNode, tuple[set[str], list[tuple[str, list[Json]]]]] = {}
-        self._has_choices = not self.document.keywords.isdisjoint((*_UNIONS, *_DEPENDENCIES, "if"))
+        self._types_and_tags: dict[SchemaNode, tuple[set[str], list[tuple[str, list[Json]]]]] = {}
+        self._has_choices = not self.document.keywords.isdisjoint((*UNIONS, *DEPENDENCIES, "if"))
         self.root = self.position([self.document.root], "root")
 
     def at(self, path: Pointer) -> Members:
@@ -338,9 +265,9 @@ class Declarations:
 
     def rules_out(self, branch: SchemaNode, value: Json, budget: Budget) -> bool:
         """Whether the type of an object or array, or the value of one of its keys, is plainly not the branch's."""
-        if branch not in self._signs:
-            self._signs[branch] = _signs(branch)
-        types, tags = self._signs[branch]
+        if branch not in self._types_and_tags:
+            self._types_and_tags[branch] = types_and_tags(branch)
+        types, tags = self._types_and_tags[branch]
         budget.spend(1 + len(tags))
         if not isinstance(value, dict):
             return "array" not in types
@@ -354,41 +281,17 @@ def _declares_all(position: Position, value: Json, budget: Budget | None) -> boo
     if position.varies and isinstance(value, (dict, list)):
         members = position.given(value, budget or Budget(WALK_STEPS), exact=True)
     if isinstance(value, dict) and not members.free_form:
-        if not value.keys() <= members.declared.keys():
+        if not members.declared_names.issuperset(value):
             return False
         for name, inner in members.with_declarations:
             if name in value and not _declares_all(inner, value[name], budget):
                 return False
     elif isinstance(value, list):
+        rest = members.part(members.tuple_length)
         for index, item in enumerate(value):
-            if isinstance(item, (dict, list)) and not _declares_all(members.part(index), item, budget):
+            if not _declares_all(rest if index >= members.tuple_length else members.part(index), item, budget):
                 return False
     return True
-
-
-def listed_values(node: SchemaNode) -> list[Json] | None:
-    return [node.keywords["const"]] if "const" in node.keywords else node.keywords.get("enum")
-
-
-def types_of(nodes: Iterable[SchemaNode]) -> set[str]:
-    """The types that all these subschemas allow by their own `type`. Integers count as numbers."""
-    types = {"object", "array", "string", "number", "boolean", "null"}
-    for node in nodes:
-        listed = () if node.schema is False else node.keywords.get("type", types)
-        types &= {"number" if name == "integer" else name for name in ([listed] if isinstance(listed, str) else listed)}
-    return types
-
-
-def _signs(branch: SchemaNode) -> tuple[set[str], list[tuple[str, list[Json]]]]:
-    nodes = closure([branch], _surely)
-    tags = [
-        (name, listed)
-        for node in nodes
-        for name in node.keywords.get("properties", ())
-        for each in closure([node.child("properties", name)], _surely)
-        if (listed := listed_values(each)) is not None
-    ]
-    return types_of(nodes), tags
 
 
 def _remember(known: dict[object, T], key: object, value: T) -> T:

@@ -6,7 +6,8 @@ from typing import Literal, NamedTuple
 
 from toolcrib.basics.json_values import Json, Pointer, format_pointer
 from toolcrib.compat.adapters.bridge import Bridge, CallBridge
-from toolcrib.compat.adapters.declarations import Members, Position, closure, listed_values, types_of
+from toolcrib.compat.adapters.declarations import Members, Position
+from toolcrib.compat.adapters.keywords import always_with, closure, listed_values, types_of
 from toolcrib.compat.adapters.steps import (
     EACH,
     AdapterStep,
@@ -215,7 +216,7 @@ def _types_allowed(node: SchemaNode) -> set[str]:
     types = types_of([node])
     if (values := listed_values(node)) is not None and not any(isinstance(value, list) for value in values):
         types.discard("array")
-    for each in node.targets() + node.children(("allOf",)):
+    for each in always_with(node):
         types &= _types_allowed(each)
     for union in filter(None, (node.children(("anyOf",)), node.children(("oneOf",)))):
         types &= set().union(*map(_types_allowed, union))
@@ -231,7 +232,7 @@ def _required(position: Position) -> list[str]:
     """The keys that an object here must have, whichever alternative it takes."""
 
     def of(seeds: Iterable[SchemaNode]) -> dict[str, None]:
-        nodes = closure(seeds, lambda node: node.targets() + node.children(("allOf",)))
+        nodes = closure(seeds, always_with)
         names = {name: None for node in nodes for name in node.keywords.get("required", ())}
         for union in (node.children((keyword,)) for node in nodes for keyword in ("anyOf", "oneOf")):
             if branches := [of([branch]) for branch in union if "object" in _types_allowed(branch)]:

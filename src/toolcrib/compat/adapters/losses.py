@@ -6,11 +6,9 @@ from itertools import combinations
 from typing import NamedTuple
 
 from toolcrib.basics.json_values import Pointer
-from toolcrib.compat.adapters.declarations import (
+from toolcrib.compat.adapters.declarations import Declarations, Members, Position
+from toolcrib.compat.adapters.keywords import (
     Arm,
-    Declarations,
-    Members,
-    Position,
     arms,
     declares,
     item_schemas,

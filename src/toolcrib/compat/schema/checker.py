@@ -36,7 +36,13 @@ def _copy(value: Json, tally: list[int], depth: int) -> Json:
         if not depth:
             raise Undecided(f"it nests more than {MAX_DEPTH} deep")
         if not isinstance(value, dict):
-            return [_copy(item, tally, depth - 1) for item in value]
+            items = list(value)
+            for index, item in enumerate(items):
+                if type(item) is str:
+                    tally[1] += len(item)
+                else:
+                    items[index] = _copy(item, tally, depth - 1)
+            return items
         copy = dict(value)
         try:
             characters = len("".join(copy))

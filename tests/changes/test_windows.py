@@ -1,0 +1,188 @@
+"""The state of a window, and the call or result that shows an unbridged one."""
+
+import pytest
+
+from tests.compat.adapters.support import (
+    FLAG,
+    NUMBER,
+    TEAM,
+    TEXT,
+    TOOL,
+    array,
+    catalog_of,
+    obj,
+    release,
+    rename,
+    step,
+    window_of,
+)
+
+Q, QUERY = obj("q", q=TEXT), obj("query", query=TEXT)
+TO_QUERY = rename("/q", "/query")
+ORDER = {"enum": ["asc", "desc"]}
+
+
+def variant(kind, **properties):
+    return obj("kind", kind={"const": kind}, **properties)
+
+
+def blocks(*variants):
+    return obj(blocks=array({"oneOf": list(variants)}))
+
+
+def tree(**root):
+    node = obj(name=TEXT, children=array({"$ref": "#/$defs/node"}))
+    return obj(**{name: {"$ref": "#/$defs/node"} for name in root}) | {"$defs": {"node": node}}
+
+
+def returning(output):
+    return {"input_schema": obj(), "output_schema": output}
+
+
+BRIDGED = {
+    "a rename": (Q, QUERY, TO_QUERY),
+    "a swap": (
+        obj(a=TEXT, b=NUMBER),
+        obj(a=NUMBER, b=TEXT),
+        rename("/a", "/x"),
+        rename("/b", "/a"),
+        rename("/x", "/b"),
+    ),
+    "into a new object": (
+        Q,
+        obj("search", True, search=obj("text", True, text=TEXT)),
+        rename("/q", "/search/text"),
+        step("prune", ""),
+    ),
+    "into itself": (Q, obj("q", q=obj("text", text=TEXT)), rename("/q", "/q/text")),
+    "out of an object": (obj("o", o=Q), Q, rename("/o/q", "/q"), step("drop", "/o")),
+    "a default": (Q, obj("q n", q=TEXT, n=NUMBER), step("default", "/n", value=1)),
+    "a flag made an enum": (
+        obj(a=FLAG),
+        obj(a=ORDER),
+        step("translate", "/a", values={"true": "asc", "false": "desc"}),
+    ),
+    "unique items": (
+        obj(a=array(ORDER, uniqueItems=True)),
+        obj(a=array({"enum": ["ASC", "DESC"]}, uniqueItems=True)),
+        step("translate", "/a/*", values={"asc": "ASC", "desc": "DESC"}),
+    ),
+    "a wrap": (obj(a=Q), obj(a=array(QUERY, minItems=1)), step("wrap", "/a"), rename("/a/*/q", "/a/*/query")),
+    "only the one value": (obj(a={"const": False}), obj(), step("drop", "/a", only=[False])),
+    "a variant in an array": (
+        blocks(variant("a", x=TEXT), variant("b")),
+        blocks(variant("a", y=TEXT), variant("b")),
+        rename("/blocks/*/x", "/blocks/*/y"),
+    ),
+    "a recursive definition": (tree(root=1), tree(top=1), rename("/root", "/top")),
+    "a new option of a moved object": (obj(o=Q), obj(p=obj(q=TEXT, n=NUMBER)), rename("/o", "/p")),
+}
+UNBRIDGED = {
+    "a rename to the wrong name": (obj(q=TEXT), obj(query=TEXT), rename("/q", "/qeury")),
+    "a rename into an unknown object": (obj(q=TEXT), obj(query=TEXT), rename("/q", "/junk/q")),
+    "an overwrite": (obj(q=TEXT, query=TEXT), obj(query=TEXT), TO_QUERY),
+    "an overwrite in a map": (Q | {"additionalProperties": TEXT}, QUERY, TO_QUERY),
+    "an overwrite in a free-form object": (
+        obj(q=TEXT, o={"type": "object"}),
+        obj(o={"type": "object"}),
+        rename("/q", "/o/q"),
+    ),
+    "only some values": (obj(dry_run=FLAG), obj(), step("drop", "/dry_run", only=[False])),
+    "a prune for a drop": (obj(dry_run=FLAG), obj(closed=True), step("prune", "")),
+    "a default that does not fit": (obj(), obj("n", n=NUMBER), step("default", "/n", value="one")),
+    "a default without its parent": (obj(), obj("o", o=obj("n", n=NUMBER)), step("default", "/o/n", value=1)),
+    "a value left out": (
+        obj(a=ORDER),
+        obj(a={"enum": ["ASC", "DESC"]}),
+        step("translate", "/a", values={"asc": "ASC"}),
+    ),
+    "a list wrapped again": (obj(a={"type": ["string", "array"]}), obj(a=array(TEXT)), step("wrap", "/a")),
+    "items made equal": (
+        obj(a=array(ORDER, uniqueItems=True)),
+        obj(a=array(ORDER, uniqueItems=True)),
+        step("translate", "/a/*", values={"desc": "asc"}),
+    ),
+    "too few left": (obj(a=TEXT) | {"minProperties": 1}, obj() | {"minProperties": 1}, step("drop", "/a")),
+    "a parameter gone from one variant": (
+        blocks(variant("a", x=TEXT), variant("b", x=TEXT)),
+        blocks(variant("a", y=TEXT), variant("b")),
+        rename("/blocks/*/x", "/blocks/*/y"),
+    ),
+    "a parameter gone from a map's entries": (
+        obj("q", q=TEXT, m={"type": "object", "additionalProperties": obj(a=TEXT, b=TEXT)}),
+        obj("query", query=TEXT, m={"type": "object", "additionalProperties": obj(a=TEXT)}),
+        TO_QUERY,
+    ),
+}
+
+
+@pytest.mark.parametrize("name", BRIDGED)
+def test_bridged(name):
+    window = window_of(release(*BRIDGED[name]))
+    assert (window.state, window.reasons, window.adapters) == ("bridged", (), ("2.0.0",))
+
+
+@pytest.mark.parametrize("name", UNBRIDGED)
+def test_unbridged_with_a_call_that_is_refused(name):
+    catalog = release(*UNBRIDGED[name])
+    window = window_of(catalog)
+    assert window.state == "unbridged"
+    assert catalog.validate_call(TEAM, TOOL, window.example.value) == []
+    assert catalog.prepare_call(TEAM, TOOL, window.example.value).refusals
+
+
+def test_without_an_adapter_the_comparison_decides():
+    assert window_of(release(Q, obj("q", q=TEXT, n=NUMBER))).state == "compatible"
+    assert window_of(release(Q, QUERY)).why == "`q` renamed to `query`"
+    assert window_of(catalog_of({"1.0.0": Q})) is None
+
+
+def test_the_strict_reading_assumes_nothing_and_still_loses_no_parameter():
+    assert set(window_of(release(Q, QUERY, TO_QUERY, strict=True)).example.value) == {"q", "query"}
+    assert window_of(release(obj("q", True, q=TEXT), QUERY, TO_QUERY, strict=True)).state == "bridged"
+    assert "dry_run" in window_of(release(obj(dry_run=FLAG), obj(), strict=True)).example.value
+
+
+def test_a_versions_own_example_overrules_the_assumption():
+    old = {"input_schema": Q, "examples": [{"q": "x", "n": "many"}]}
+    assert window_of(release(old, obj("query", query=TEXT, n=NUMBER), TO_QUERY)).example.value == old["examples"][0]
+
+
+def test_a_break_that_no_validator_shows_is_not_bridged_by_other_steps():
+    old, new = obj("q", q=TEXT, region=TEXT), obj("query", query=TEXT, region=TEXT | {"x-mcp-header": "Region"})
+    assert "x-mcp-header" in window_of(release(old, new, TO_QUERY)).why
+
+
+def test_a_chain_is_judged_end_to_end():
+    versions = {"1.0.0": Q, "2.0.0": obj("query", query=TEXT | {"maxLength": 5}), "3.0.0": obj("text", text=TEXT)}
+    adapters = [{"to": "3.0.0", "call": [rename("/query", "/text")]}, {"to": "2.0.0", "call": [TO_QUERY]}]
+    assert window_of(catalog_of(versions, adapters)).state == "bridged"
+    assert window_of(catalog_of(versions, adapters, current="2.0.0")).state == "unbridged"
+    assert window_of(catalog_of(versions, adapters[:1])).state == "unbridged"
+    assert window_of(catalog_of(versions, adapters, pin="3.0.0", current="1.0.0")).adapters == ()
+
+
+def test_a_declared_break_needs_covering_and_only_upwards():
+    versions = {"1.0.0": Q, "2.0.0": {"input_schema": Q, "declared_breaking": True}}
+    covering = [{"to": "2.0.0", "covers_break": "Only the log changed."}]
+    assert window_of(catalog_of(versions, [{"to": "2.0.0"}])).declared_by == "2.0.0"
+    assert window_of(catalog_of(versions, covering)).state == "bridged"
+    assert window_of(catalog_of(versions, covering, pin="2.0.0", current="1.0.0")).state == "unbridged"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "steps", "state"),
+    [
+        (obj("total", total=NUMBER), obj("sum", sum=NUMBER), [rename("/sum", "/total")], "bridged"),
+        (obj("total", total=NUMBER), obj(sum=NUMBER), [rename("/sum", "/total")], "unbridged"),
+        (obj("total", total=NUMBER), obj("sum", sum=NUMBER), [], "unbridged"),
+        (obj(closed=True, a=TEXT), obj(closed=True, a=TEXT, b=TEXT), [step("drop", "/b")], "bridged"),
+        (obj(a=TEXT, gone=TEXT), obj(b=TEXT), [rename("/b", "/a")], "unbridged"),
+        (obj(a=TEXT, gone=TEXT), obj(b=TEXT), [rename("/b", "/a"), step("drop", "/gone")], "bridged"),
+        (obj("n", n=NUMBER), obj(a=TEXT), [step("default", "/n", value=0)], "bridged"),
+        (obj(), None, [step("default", "/n", value=0)], "unbridged"),
+        (None, obj(a=TEXT), [], "bridged"),
+    ],
+)
+def test_results_are_proved_the_other_way(old, new, steps, state):
+    assert window_of(release(returning(old), returning(new), result=steps)).state == state
