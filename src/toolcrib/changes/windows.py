@@ -145,7 +145,7 @@ def _beyond_the_proof(route: "Route", step: Step) -> list[_Fault]:
 
     faults = _blockers(step, "input", _BEYOND_VALIDATION)
     for call in route.routes.versions[route.version].examples:
-        obstacles = tuple(each for each in route.calls.carry(call)[1] if each.kind in ("unfit", "only", "overwrite"))
+        obstacles = tuple(each for each in route.calls.carry(call)[1] if each.kind not in ("invalid", "unreadable"))
         faults += _gap_faults(Gap(obstacles, True, call) if obstacles else None, route, "input")
     return faults
 
