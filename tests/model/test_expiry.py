@@ -134,6 +134,33 @@ def test_a_grant_that_has_ended_is_checked_and_built_like_one_that_has_not(repo)
     assert outcomes == [("consumer-broken", ["support"], 3, 1)] * 2
 
 
+@pytest.mark.parametrize(
+    ("before", "after", "message"),
+    [
+        ([row(end=FUTURE)], [], f"support loses invoke on {TOOL}, which was to end at {FUTURE}"),
+        ([row()], [row(end=FUTURE)], f"support keeps invoke on {TOOL} only until {FUTURE}"),
+        (
+            [row(end=FUTURE)],
+            [row(end=PAST)],
+            f"support keeps invoke on {TOOL} only until {PAST}, which was to end at {FUTURE}",
+        ),
+        (
+            [row(), row("admin", FUTURE)],
+            [row()],
+            f"support is lowered from admin to invoke on {TOOL}, which was to end at {FUTURE}",
+        ),
+        ([row(end=PAST)], [row(end=FUTURE)], None),
+        ([row(end=FUTURE)], [row()], None),
+        ([row()], [row(), row("admin", FUTURE)], None),
+    ],
+)
+def test_an_earlier_end_reduces_access(repo, before, after, message):
+    grants(repo, *before)
+    repo.commit()
+    grants(repo, *after)
+    assert [finding["message"] for finding in repo.check("--base", "HEAD").findings()] == ([message] if message else [])
+
+
 def test_queries_use_the_clock_or_their_at(repo):
     grants(repo, row("discover"), row(end=FUTURE, reason="Incident"), row(end=PAST, team="analytics"))
     built(repo)

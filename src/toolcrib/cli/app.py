@@ -37,6 +37,7 @@ SECTIONS = {
     },
     "Enforce the catalog": {
         "serve": "running.serve",
+        "usage": "finding.usage",
     },
     "Ask running servers": {
         "drift": "running.drift",

@@ -10,6 +10,7 @@ from toolcrib.basics.json_values import Json, Pointer, parse_pointer
 from toolcrib.changes.differences import Difference, compare_lists, compare_versions
 from toolcrib.changes.execution import with_execution
 from toolcrib.changes.release_notes import ReleaseNotes, release_notes
+from toolcrib.changes.usage.calls import CallResults, try_calls
 from toolcrib.changes.verdicts import SIDES, Cause, declared_break
 from toolcrib.changes.wording import tool_rewordings
 from toolcrib.compat.result import Side
@@ -21,6 +22,7 @@ from toolcrib.model.tool_lists import ToolList
 from toolcrib.pipeline import catalogs
 from toolcrib.source.inputs.catalogs import parse_catalog
 from toolcrib.source.inputs.recognition import is_catalog, why_not_a_schema
+from toolcrib.source.inputs.sample_calls import read_sample_calls
 from toolcrib.source.inputs.schema_files import read_document, valid_schema
 from toolcrib.source.inputs.tool_lists import is_tool_list, tool_list_in
 from toolcrib.source.loading.loader import Loaded, load
@@ -87,19 +89,25 @@ class Diff:
     locate: Callable[[Cause], tuple[str, int, int] | None] = lambda cause: None
     invalid_tools: tuple[Finding, ...] = ()
     warnings: tuple[Finding, ...] = ()
+    calls: CallResults | None = None
 
 
-def diff(old_name: str, new_name: str, side: Side | None, strict: bool, registry: Path | None) -> Diff | ReleaseNotes:
+def diff(
+    old_name: str, new_name: str, side: Side | None, strict: bool, registry: Path | None, calls: Path | None = None
+) -> Diff | ReleaseNotes:
     loaded = cache(lambda: load(locate_registry(registry).tree()))
     old, new = (_read_operand(name, loaded) for name in (old_name, new_name))
     if isinstance(old, Catalog) and isinstance(new, Catalog):
+        if calls:
+            raise ToolcribError("--calls does not go with catalogs", "compare two versions, schemas or lists of tools")
         return release_notes(old, new, strict, (side,) if side else SIDES)
     if isinstance(old, Catalog) or isinstance(new, Catalog):
         which, other = (old_name, new_name) if isinstance(old, Catalog) else (new_name, old_name)
         raise ToolcribError(f"{which} is a catalog, and {other} is not", "compare it with another catalog")
     if isinstance(old, ToolList) and isinstance(new, ToolList):
         differences = list(compare_lists(old, new, strict, (side,) if side else SIDES))
-        return Diff(differences, invalid_tools=(*old.findings, *new.findings), warnings=old.warnings + new.warnings)
+        invalid, tried = (*old.findings, *new.findings), _try_on_lists(calls, old, new, strict) if calls else None
+        return Diff(differences, invalid_tools=invalid, warnings=old.warnings + new.warnings, calls=tried)
     if isinstance(old, ToolList) or isinstance(new, ToolList):
         which, other = (old_name, new_name) if isinstance(old, ToolList) else (new_name, old_name)
         raise ToolcribError(f"{which} is a list of tools, and {other} is not", "compare two lists, or two schemas")
@@ -119,7 +127,17 @@ def diff(old_name: str, new_name: str, side: Side | None, strict: bool, registry
     if old.is_tool and new.is_tool:
         edits = tool_rewordings(old.document.value, new.document.value)
         difference = replace(difference, rewordings=(*edits, *difference.rewordings))
-    return Diff([difference], new.place, warnings=old.warnings + new.warnings)
+    before, after = {"": old.input_schema}, {"": new.input_schema}
+    tried = try_calls(read_sample_calls(calls, named=False), before, after, strict) if calls else None
+    return Diff([difference], new.place, warnings=old.warnings + new.warnings, calls=tried)
+
+
+def _try_on_lists(path: Path, old: ToolList, new: ToolList, strict: bool) -> CallResults:
+    calls = read_sample_calls(path, named=True)
+    unread = {finding.subject for finding in (*old.findings, *new.findings) if finding.rule == "invalid-tool"}
+    unread |= {call.tool or "" for call in calls for each in (old, new) if each.partial and call.tool not in each.tools}
+    before, after = ({name: tool.input_schema for name, tool in each.tools.items()} for each in (old, new))
+    return try_calls(calls, before, after, strict, unread)
 
 
 def _read_operand(name: str, loaded: Callable[[], Loaded]) -> _Schemas | ToolList | Catalog:

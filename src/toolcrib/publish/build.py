@@ -15,6 +15,7 @@ from toolcrib.pipeline.checks import check_buildable
 from toolcrib.publish.artifact import artifact_files
 from toolcrib.publish.catalog_files import encode_catalog
 from toolcrib.publish.destination import check_destination, write_artifact
+from toolcrib.source.inputs.usage_files import read_usage
 from toolcrib.source.loading.loader import load
 from toolcrib.source.location import Location
 
@@ -25,9 +26,10 @@ class Build(NamedTuple):
     file_count: int = 0
 
 
-def build_artifact(location: Location, out: Path, health_store: Path | None) -> Build:
+def build_artifact(location: Location, out: Path, health_store: Path | None, usage_file: Path | None = None) -> Build:
     check_destination(out, location.folder)
     health = health_for_site(health_store) if health_store else None
+    usage = read_usage(usage_file) if usage_file else None
     loaded = load(location.tree())
     steps = Steps.of_snapshot(loaded.snapshot)
     with steps.prefetching(_across_majors(loaded.snapshot)):
@@ -38,7 +40,7 @@ def build_artifact(location: Location, out: Path, health_store: Path | None) -> 
     catalog, catalog_files = encode_catalog(catalog_fields(loaded.snapshot, steps))
     steps = Steps.of_catalog(catalog, judged=steps)
     del loaded, outcome  # The snapshot is as large as the catalog, and no longer needed.
-    return Build(findings, catalog, write_artifact(out, artifact_files(catalog, catalog_files, steps, health)))
+    return Build(findings, catalog, write_artifact(out, artifact_files(catalog, catalog_files, steps, health, usage)))
 
 
 def _across_majors(snapshot: Snapshot) -> Iterator[VersionPair]:

@@ -65,18 +65,30 @@ def most_urgent_first(migration: Migration) -> date:
 
 def _migration_from(catalog: Inventory, steps: Steps, version: VersionInfo, teams: tuple[str, ...]) -> Migration | None:
     tool_id, number = version.tool_id, version.semver
+    if deprecation := deprecation_of(catalog, tool_id, number, teams):
+        return deprecation
+    newer = _newer(catalog, tool_id, number)
+    if newer and (step := steps.between(tool_id, number, newer)).needs_migration:
+        return Migration(tool_id, number, "superseded", newer, None, None, None, teams, step)
+    return None
+
+
+def _newer(catalog: Inventory, tool_id: str, number: str) -> str | None:
+    unpinned = tool_access_of(catalog)[tool_id].version_in(None)
+    return unpinned if unpinned and semver.precedence(unpinned) > semver.precedence(number) else None
+
+
+def deprecation_of(catalog: Inventory, tool_id: str, number: str, teams: tuple[str, ...]) -> Migration | None:
+    """The migration from a version that is deprecated, itself or with its tool or server. It compares no schemas."""
     access, deprecation = tool_access_of(catalog)[tool_id], catalog.tool(tool_id).deprecated
-    unpinned = access.version_in(None)
-    newer = unpinned if unpinned and semver.precedence(unpinned) > semver.precedence(number) else None
+    version = catalog.version(version_id(tool_id, number))
     if deprecation:
         sunset = min(filter(None, (deprecation.sunset, version.sunset)), default=None)
         successor = deprecation.replaced_by
         return Migration(tool_id, number, "tool-deprecated", None, successor, deprecation.reason, sunset, teams)
     if version.status == "deprecated":
-        reason = version.status_reason
+        reason, newer = version.status_reason, _newer(catalog, tool_id, number)
         return Migration(tool_id, number, "version-deprecated", newer, None, reason, version.sunset, teams)
     if access.deployment_status == "deprecated":
         return Migration(tool_id, number, "server-deprecated", None, None, None, None, teams)
-    if newer and (step := steps.between(tool_id, number, newer)).needs_migration:
-        return Migration(tool_id, number, "superseded", newer, None, None, None, teams, step)
     return None

@@ -6,10 +6,12 @@ from click import style
 
 from toolcrib.basics.text import counted, inline_json, printable, shorten
 from toolcrib.changes.differences import Difference, overall
+from toolcrib.changes.usage.calls import CallResults
 from toolcrib.changes.verdicts import Cause
 from toolcrib.model.fields import JsonObject
 from toolcrib.report.document import Item, Section, document
 from toolcrib.report.markdown import code, prose
+from toolcrib.report.usage.calls import calls_conclusion, calls_section
 
 # Where a cause stands in the new file, as a path, a line and a column.
 Locator = Callable[[Cause], tuple[str, int, int] | None]
@@ -56,16 +58,17 @@ def differences_data(differences: list[Difference], locate: Locator) -> JsonObje
     return data | {"tools": tools} if tools else data
 
 
-def differences_markdown(differences: list[Difference]) -> str:
+def differences_markdown(differences: list[Difference], calls: CallResults | None = None) -> str:
     judgement = overall(differences)
     items = [
         Item(line if found.tool is None else "\n".join([f"- {code(shorten(found.tool))}", line]))
         for found in differences
         if (line := "\n".join(_markdown_lines(found)))
     ]
-    return document(
-        f"## {judgement.verdict.capitalize()}\n\n{_conclusion(differences)}.\n", [Section("Changes", items)]
-    )
+    opening = f"## {judgement.verdict.capitalize()}\n\n{_conclusion(differences)}.\n"
+    if calls is None:
+        return document(opening, [Section("Changes", items)])
+    return document(f"{opening}\n{calls_conclusion(calls)}.\n", [Section("Changes", items), calls_section(calls)])
 
 
 def _markdown_lines(difference: Difference, limit: int = 30) -> Iterator[str]:

@@ -29,3 +29,8 @@ def format_option(*more: str) -> Callable[[F], F]:
     """`--format`, with text, json and these. The command gets it as `output_format`."""
     choice = click.Choice(["text", "json", *more], case_sensitive=False)
     return click.option("--format", "output_format", type=choice, default="text", help="Default: text.")
+
+
+def usage_option(purpose: str) -> Callable[[F], F]:
+    help_text = f"What `toolcrib usage --format json` printed. It {purpose}."
+    return click.option("--usage", type=click.Path(path_type=Path), metavar="FILE", help=help_text)

@@ -11,6 +11,7 @@ from toolcrib.basics.text import counted
 from toolcrib.gateway.monitor import Monitor, internal_error
 from toolcrib.gateway.policy.deny import MAX_DENY_BYTES, DenyLine, DenyList, parse_deny_list
 from toolcrib.gateway.policy.expiry import watch_expiry
+from toolcrib.gateway.policy.grant_ends import watch_grant_ends
 from toolcrib.gateway.policy.policy import CatalogIndex, GatewayPolicy
 from toolcrib.gateway.settings import GatewaySettings
 from toolcrib.gateway.threads import in_thread
@@ -50,6 +51,7 @@ class PolicyWatcher:
             kept = "the last good catalog stays in force"
             tasks.start_soon(keep_polling, self._poll_catalog, of_catalog, self._monitor, "catalog", kept)
             tasks.start_soon(watch_expiry, lambda: self.policy.published.manifest, self._monitor)
+            tasks.start_soon(watch_grant_ends, lambda: self.policy.catalog, self.announce)
             if self._settings.deny:
                 kept = "its last lines stay in force"
                 tasks.start_soon(keep_polling, self._poll_deny_list, of_files, self._monitor, "deny", kept)

@@ -7,6 +7,7 @@ from functools import partial
 from toolcrib.changes.steps import LABELS, Steps
 from toolcrib.changes.windows import BRIDGE_CAVEAT
 from toolcrib.health.trends import ServerHealth
+from toolcrib.model.calls.usage import Usage
 from toolcrib.model.catalog import Catalog
 from toolcrib.model.entities import Team, Tool
 from toolcrib.publish.clients import ClientConfig
@@ -19,12 +20,19 @@ from toolcrib.queries.access import Entitlement, move_command, who_can, windows_
 from toolcrib.queries.migrations import most_urgent_first
 from toolcrib.queries.releases import releases_of
 from toolcrib.queries.tools import STATUSES, statuses_of
+from toolcrib.queries.usage import deprecated_uses, unused_grants
 
 
 class Pages:
     """Renders the site's pages. The catalog is indexed once, so that no page needs a pass over all of it."""
 
-    def __init__(self, catalog: Catalog, steps: Steps, health: Mapping[str, ServerHealth]) -> None:
+    def __init__(
+        self, catalog: Catalog, steps: Steps, health: Mapping[str, ServerHealth], usage: Usage | None = None
+    ) -> None:
+        self._usage, self._unused = usage, list(unused_grants(catalog, usage)) if usage else []
+        self._unused_teams: dict[str, list[str]] = {}
+        for grant in self._unused:
+            self._unused_teams.setdefault(grant.tool_id, []).append(grant.team_id)
         self._catalog, self._steps, self._health = catalog, steps, health
         self._statuses = {tool.tool_id: statuses_of(catalog, tool) for tool in catalog.tools}
         self._access = {tool.tool_id: who_can(catalog, steps, tool.tool_id) for tool in catalog.tools}
@@ -40,6 +48,7 @@ class Pages:
         self._page = Renderer(
             catalog=catalog,
             health=health,
+            usage=usage,
             labels=LABELS,
             bridge_caveat=BRIDGE_CAVEAT,
             statuses=self._statuses,
@@ -79,6 +88,9 @@ class Pages:
             migrating=Counter(team_id for window in self._windows for team_id in window.teams),
         )
         yield self._page("migrations.html", "migrations.html", windows=self._windows)
+        if self._usage:
+            deprecated = list(deprecated_uses(self._catalog, self._usage))
+            yield self._page("usage.html", "usage.html", unused=self._unused, deprecated=deprecated)
 
     def _access_matrix(self) -> Iterator[File]:
         for number, tools in enumerate(self._sheets, 1):
@@ -113,4 +125,5 @@ class Pages:
             releases=releases,
             access=self._access[tool.tool_id],
             windows=self._migrations[tool.tool_id],
+            unused=self._unused_teams.get(tool.tool_id, ()),
         )

@@ -12,10 +12,12 @@ from toolcrib.publish.site import paths, wording
 from toolcrib.queries.access import grant_command
 from toolcrib.queries.parameters import parameter_table
 from toolcrib.queries.tools import hints_of, summary_of, title_of
+from toolcrib.queries.usage import coverage
 
 _FILTERS = (
     *wording.FILTERS,
     *(paths.server_page, paths.tool_page, paths.team_page, paths.access_page),
+    coverage,
     *(counted, inline_json, grant_command, parameter_table, hints_of, summary_of, title_of),
 )
 _PLAIN_BYTES = bytes(range(0x20, 0x7F)) + b"\t\n\r"

@@ -9,6 +9,7 @@ from toolcrib.basics.text import counted, inline_json
 from toolcrib.changes.delta import Delta
 from toolcrib.changes.review.contents import Review
 from toolcrib.changes.review.edits import Edit
+from toolcrib.changes.usage.impacts import Impacts
 from toolcrib.model.base import Base
 from toolcrib.model.findings import Finding
 from toolcrib.model.layout import version_id
@@ -20,6 +21,7 @@ from toolcrib.report.markdown import code, plain, prose, table_head
 from toolcrib.report.review import access, adapters, additions, edits
 from toolcrib.report.review.topics import Topic, edits_by_topic
 from toolcrib.report.review.values import IN_VIEW, few
+from toolcrib.report.usage.impacts import usage_headline, usage_section
 
 # These warnings are about who gets calls, credentials or access, so they come straight after the errors.
 _SENSITIVE_RULES = (
@@ -33,7 +35,7 @@ _SENSITIVE_RULES = (
 _ADVICE = "Run the same command with `--uncut` for all of it. The generated workflow uploads that as `summary`."
 
 
-def render_summary(outcome: Outcome, base: Base | None, uncut: bool = False) -> str:
+def render_summary(outcome: Outcome, base: Base | None, uncut: bool = False, impacts: Impacts | None = None) -> str:
     """The summary as Markdown, which fits in a comment unless it is `uncut`. Without a `base` it has only findings."""
     findings, limit = outcome.findings, None if uncut else MAX_BYTES
     opening = f"## {'❌ Fails' if outcome.failed else '✅ Passes'}: {tally(findings)}\n"
@@ -43,12 +45,18 @@ def render_summary(outcome: Outcome, base: Base | None, uncut: bool = False) -> 
         warnings = Section("Warnings", _findings(findings, "warning", Priority.DETAIL))
         return document(opening, [errors, warnings, waived], limit, _ADVICE)
 
-    review = Review(outcome.delta or Delta(_emptied(outcome.head), outcome.head))
+    review = (
+        impacts.review
+        if impacts and outcome.delta
+        else Review(outcome.delta or Delta(_emptied(outcome.head), outcome.head))
+    )
     by_topic = edits_by_topic(review)
     changes = _change_sections(review, by_topic)
     headlines = list(_headlines(review, by_topic, changes))
     if not (headlines or findings or any(section.items for section in changes.values())):
         headlines = ["Nothing changes for any team."]
+    if impacts:
+        headlines.append(usage_headline(impacts.all, impacts.usage))
     against = f"{code(base.commit[:12])}: {plain(base.reason)}" if base.commit else f"nothing: {base.reason}"
     opening += "\n" + "".join(f"- {line}\n" for line in headlines) + f"\n<sub>toolcrib, against {against}</sub>\n"
 
@@ -59,6 +67,7 @@ def render_summary(outcome: Outcome, base: Base | None, uncut: bool = False) -> 
     sections = [
         errors,
         Section("Look closely", sensitive, unfolded=IN_VIEW),
+        usage_section(impacts.all if impacts else (), unfolded=IN_VIEW),
         *changes.values(),
         waived,
         Section(title, rest, unfolded=0 if len(rest) > 5 else 2 * IN_VIEW),

@@ -2,8 +2,10 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 from toolcrib.basics import semver
+from toolcrib.basics.dates import rfc3339
 from toolcrib.basics.text import counted, listed, shorten
 from toolcrib.changes.delta import Delta
 from toolcrib.changes.moves import is_rollback
@@ -109,17 +111,39 @@ def _versions(delta: Delta, before: ToolAccess, now: ToolAccess) -> Iterator[Fin
 
 
 def _grants(delta: Delta, before: ToolAccess, now: ToolAccess) -> Iterator[Finding]:
-    rows = [grant.team_id for grant in delta.head.grants(now.tool_id)]
     entry = delta.head.access.get(now.tool_id) or delta.head.tools[now.tool_id]
-    for team, grant in sorted(before.grants.items()):
-        level = now.level(delta.team_now(team))
-        if includes(level, grant.permission_level):
+    for team in sorted({*before.grants, *before.expiring}):
+        team_now = delta.team_now(team)
+        if (loss := _loss(before, team, now, team_now)) is None:
             continue
-        what = f"is lowered from {grant.permission_level} to {level}" if level else f"loses {grant.permission_level}"
-        at = ("grants", rows.index(team), "permission_level") if team in rows else ()
-        mistyped = ("unknown-team", now.tool_id)
-        finding = entry.finding("access-reduced", at, f"{team} {what} on {now.tool_id}", _NOTIFY_HINT, follows=mistyped)
-        yield _with_affected(finding, delta, [] if includes(level, "invoke") else [before], [team])
+        row = delta.head.row_of(now.tool_id, team)
+        at = () if row is None else ("grants", row, "permission_level")
+        message = f"{team} {loss.what} on {now.tool_id}{loss.when}"
+        finding = entry.finding("access-reduced", at, message, loss.hint, follows=("unknown-team", now.tool_id))
+        # A binding has only what is granted for good.
+        keeps_records = includes(now.standing_level(team_now), "invoke")
+        yield _with_affected(finding, delta, [] if keeps_records else [before], [team])
+
+
+class _Loss(NamedTuple):
+    what: str
+    when: str = ""
+    hint: str = _NOTIFY_HINT
+
+
+def _loss(before: ToolAccess, team: str, now: ToolAccess, team_now: str) -> _Loss | None:
+    """What a team's grants gave it and no longer do, or do for less long. That of its standing grant comes first."""
+    level = now.level(team_now)
+    held = [(grant.permission_level, None) for grant in filter(None, [before.grants.get(team)])]
+    raised = [(grant.permission_level, grant.expires_at) for grant in filter(None, [before.raising_grant(team)])]
+    for had, old_end in (*held, *raised):
+        was = f", which was to end at {rfc3339(old_end)}" if old_end else ""
+        if not includes(level, had):
+            hint = f"unless that time has passed, {_NOTIFY_HINT}" if old_end else _NOTIFY_HINT
+            return _Loss(f"is lowered from {had} to {level}" if level else f"loses {had}", was, hint)
+        if (end := now.end_of(team_now, had)) and (old_end is None or end < old_end):
+            return _Loss(f"keeps {had}", f" only until {rfc3339(end)}{was}")
+    return None
 
 
 def _server(

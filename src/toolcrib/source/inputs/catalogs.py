@@ -61,14 +61,14 @@ def parse_catalog(content: bytes, name: str) -> Catalog:
         raise ToolcribError(f"{name}:1:1: this is not a toolcrib catalog: its `format` is missing or no integer", hint)
     if data["format"] > FORMAT:
         message = f"the catalog has format {quoted(data['format'])}, and this toolcrib reads {FORMAT}"
-        raise ToolcribError(f"{name}{_where(content, ('format',))}: {message}", "upgrade toolcrib")
+        raise ToolcribError(f"{name}{position_in(content, ('format',))}: {message}", "upgrade toolcrib")
     catalog, faults = _validate(data)
     if catalog is not None and not faults:
         return catalog
     shown = "; ".join(f"{shorten(format_pointer(at), 120)}: {message}" for at, message in faults[:_FAULTS_SHOWN])
     more = "; and more" if len(faults) > _FAULTS_SHOWN else ""
     hint = "a catalog is not for editing: fetch it again, or run `toolcrib build` on its registry"
-    raise ToolcribError(f"{name}{_where(content, faults[0].pointer)}: {shown}{more}", hint)
+    raise ToolcribError(f"{name}{position_in(content, faults[0].pointer)}: {shown}{more}", hint)
 
 
 def _validate(data: dict[str, Json]) -> tuple[Catalog | None, list[_Fault]]:
@@ -158,7 +158,7 @@ def _adapter_faults(catalog: Catalog) -> Iterator[_Fault]:
             yield _Fault(("tools", index, "adapters", *fault.pointer), fault.message)
 
 
-def _where(content: bytes, pointer: Pointer) -> str:
+def position_in(content: bytes, pointer: Pointer) -> str:
     """The `:line:column` of `pointer`, or nothing if the file is too large to locate it quickly."""
     if len(content) > MAX_FILE_BYTES or not (document := locate_yaml(content)).readable:
         return ""

@@ -1,20 +1,25 @@
 """`validate` and `check`."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from toolcrib.basics.text import counted
 from toolcrib.cli.findings import print_findings
-from toolcrib.cli.options.common import format_option, registry_option
-from toolcrib.cli.output import stderr, write
+from toolcrib.cli.options.common import format_option, registry_option, usage_option
+from toolcrib.cli.output import stderr, stdout, write
 from toolcrib.model.base import Base
 from toolcrib.pipeline import checks
 from toolcrib.pipeline.revisions import check_repository
 from toolcrib.report.findings.text import describe_base
 from toolcrib.source.loading.loader import load
 from toolcrib.source.location import locate_registry
+
+if TYPE_CHECKING:
+    from toolcrib.changes.usage.impacts import Impacts
 
 _formats = format_option("github", "sarif", "markdown")
 _uncut = click.option("--uncut", is_flag=True, help="With --format markdown: leave nothing out to fit a comment.")
@@ -37,11 +42,18 @@ def validate(registry: Path | None, output_format: str, uncut: bool) -> int:
 @click.option("--against", metavar="REF", help="Check against the merge-base with REF. Default: chosen for you.")
 @click.option("--base", "exact", metavar="REF", help="Check against exactly REF, such as the last commit published.")
 @click.option("--staged", is_flag=True, help="Check the git index, which is what a commit would hold.")
+@usage_option("says who really uses what the change breaks or withdraws")
 @registry_option
 @_formats
 @_uncut
 def check(
-    against: str | None, exact: str | None, staged: bool, registry: Path | None, output_format: str, uncut: bool
+    against: str | None,
+    exact: str | None,
+    staged: bool,
+    usage: Path | None,
+    registry: Path | None,
+    output_format: str,
+    uncut: bool,
 ) -> int:
     """Check a change: validate, and compare it with its base.
 
@@ -52,7 +64,22 @@ def check(
         raise click.UsageError("give either --against or --base")
     _require_markdown(output_format, uncut)
     outcome, base = check_repository(locate_registry(registry), against, staged, os.environ, exact)
-    return _report(outcome, base, output_format, uncut)
+    if usage is None:
+        return _report(outcome, base, output_format, uncut)
+    return _report_with_usage(outcome, base, usage, output_format, uncut)
+
+
+def _report_with_usage(outcome: checks.Outcome, base: Base, usage: Path, output_format: str, uncut: bool) -> int:
+    from toolcrib.pipeline.usage import FindingImpacts, impacts_of
+    from toolcrib.report.usage.impacts import impact_lines, with_usage
+
+    impacts = impacts_of(outcome, usage)
+    about = list(map(FindingImpacts(impacts).of, outcome.findings))
+    if output_format in ("text", "github"):
+        told = {(impact.subject, impact.what) for each in about for impact in each}
+        stdout(*impact_lines((each for each in impacts.all if (each.subject, each.what) not in told), impacts.usage))
+    outcome = replace(outcome, findings=tuple(map(with_usage, outcome.findings, about)))
+    return _report(outcome, base, output_format, uncut, impacts)
 
 
 def _require_markdown(output_format: str, uncut: bool) -> None:
@@ -60,11 +87,13 @@ def _require_markdown(output_format: str, uncut: bool) -> None:
         raise click.UsageError("--uncut goes with --format markdown")
 
 
-def _report(outcome: checks.Outcome, base: Base | None, output_format: str, uncut: bool) -> int:
+def _report(
+    outcome: checks.Outcome, base: Base | None, output_format: str, uncut: bool, impacts: "Impacts | None" = None
+) -> int:
     if output_format == "markdown":
         from toolcrib.report.review.summary import render_summary
 
-        write(render_summary(outcome, base, uncut))
+        write(render_summary(outcome, base, uncut, impacts))
         return int(outcome.failed)
     closing = f"Checked {counted(len(outcome.head.tools), 'tool')}"
     if base is None:
@@ -72,4 +101,9 @@ def _report(outcome: checks.Outcome, base: Base | None, output_format: str, uncu
     closing += f" against {describe_base(base)}"
     if output_format == "sarif":
         stderr(closing)
-    return print_findings(outcome.findings, output_format, closing, base=base._asdict())
+    more: dict[str, object] = {"base": base._asdict()}
+    if impacts:
+        from toolcrib.report.usage.impacts import impact_data
+
+        more["usage"] = list(map(impact_data, impacts.all))
+    return print_findings(outcome.findings, output_format, closing, **more)

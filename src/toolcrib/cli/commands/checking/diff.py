@@ -7,10 +7,11 @@ import click
 from toolcrib.changes.differences import overall
 from toolcrib.changes.release_notes import ReleaseNotes
 from toolcrib.cli.options.common import format_option, registry_option
-from toolcrib.cli.output import stderr, write, write_json
+from toolcrib.cli.output import stderr, stdout, write, write_json
 from toolcrib.compat.result import Side
 from toolcrib.pipeline import diffing
 from toolcrib.report.differences import differences_data, differences_markdown, differences_text
+from toolcrib.report.usage.calls import call_lines, calls_data
 
 
 @click.command()
@@ -22,9 +23,17 @@ from toolcrib.report.differences import differences_data, differences_markdown, 
     help="Which schema to compare. Default: input for two schemas, otherwise both.",
 )
 @click.option("--strict", is_flag=True, help="Use the strict reading: containment and nothing more.")
+@click.option(
+    "--calls",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Say which of these calls it breaks: JSON lines of arguments or, for lists, of `name` and `arguments`.",
+)
 @registry_option
 @format_option("markdown")
-def diff(old: str, new: str, side: Side | None, strict: bool, registry: Path | None, output_format: str) -> int:
+def diff(
+    old: str, new: str, side: Side | None, strict: bool, calls: Path | None, registry: Path | None, output_format: str
+) -> int:
     """Prove a schema change safe, or show a call that it breaks.
 
     OLD and NEW are two schema files (JSON or YAML), two saved tool lists, or two version_ids. Files need no
@@ -32,7 +41,9 @@ def diff(old: str, new: str, side: Side | None, strict: bool, registry: Path | N
 
     Two catalogs give their release notes. Each is a catalog.json, its folder or URL, or a registry's folder.
     """
-    found = diffing.diff(old, new, side, strict, registry)
+    if calls and side == "output":
+        raise click.UsageError("--calls are arguments, so it does not go with --side output")
+    found = diffing.diff(old, new, side, strict, registry, calls)
     if isinstance(found, ReleaseNotes):
         return _print_release_notes(found, output_format)
     for finding in found.invalid_tools:
@@ -40,12 +51,16 @@ def diff(old: str, new: str, side: Side | None, strict: bool, registry: Path | N
     for finding in found.warnings:
         stderr(f"{finding.path}:{finding.line}:{finding.column}: warning: {finding.message}")
     if output_format == "json":
-        write_json(differences_data(found.differences, found.locate))
+        write_json(
+            differences_data(found.differences, found.locate)
+            | ({"calls": calls_data(found.calls)} if found.calls else {})
+        )
     elif output_format == "markdown":
-        write(differences_markdown(found.differences))
+        write(differences_markdown(found.differences, found.calls))
     else:
         write(differences_text(found.differences, found.locate))
-    return int(overall(found.differences).verdict != "compatible")
+        stdout(*(("", *call_lines(found.calls, str(calls))) if found.calls else ()))
+    return int(overall(found.differences).verdict != "compatible" or bool(found.calls and found.calls.broken))
 
 
 def _print_release_notes(notes: ReleaseNotes, output_format: str) -> int:

@@ -1,0 +1,1 @@
+"""Holding a change against the calls that were really made."""

@@ -1,0 +1,63 @@
+"""What the calls say about a catalog: the grants that nobody uses, and who is still on what is deprecated."""
+
+from collections.abc import Iterator
+from datetime import date, datetime
+from typing import NamedTuple
+
+from toolcrib.basics.dates import rfc3339
+from toolcrib.basics.text import counted
+from toolcrib.model.calls.usage import CallCount, Usage, total
+from toolcrib.model.catalog import Inventory, tool_access_of
+from toolcrib.model.fields import PermissionLevel
+from toolcrib.queries.migrations import deprecation_of
+
+
+class UnusedGrant(NamedTuple):
+    team_id: str
+    tool_id: str
+    permission_level: PermissionLevel
+    expires_at: datetime | None
+    team_seen: bool  # False: the logs have nothing of this team, which may call the server directly
+
+
+class DeprecatedUse(NamedTuple):
+    """A team that still gets a deprecated version, tool or server."""
+
+    team_id: str
+    tool_id: str
+    version: str
+    summary: str
+    sunset: date | None
+    made: CallCount | None  # of its calls at that version
+
+
+def unused_grants(catalog: Inventory, usage: Usage) -> Iterator[UnusedGrant]:
+    """The grants to invoke with no call, by tool and team. An owner has no grant to give up."""
+    for tool_id, access in tool_access_of(catalog).items():
+        excused = {access.owner_team, *(row.team_id for row in usage.of_tool(tool_id))}
+        for team in access.teams("invoke"):
+            if team not in excused and (level := access.level(team)):
+                yield UnusedGrant(team, tool_id, level, access.end_of(team, "invoke"), team in usage.team_ids)
+
+
+def deprecated_uses(catalog: Inventory, usage: Usage) -> Iterator[DeprecatedUse]:
+    """By tool and team. An owner is listed only if it calls."""
+    for tool_id, access in tool_access_of(catalog).items():
+        for team in access.teams("invoke"):
+            number = access.served_version(team, include_staging=True)
+            if number and (migration := deprecation_of(catalog, tool_id, number, (team,))):
+                count = total(row for row in usage.of_tool(tool_id) if (row.team_id, row.version) == (team, number))
+                if count or team != access.owner_team:
+                    yield DeprecatedUse(team, tool_id, number, migration.summary, migration.sunset, count)
+
+
+def to_the_second(moment: datetime) -> str:
+    return rfc3339(moment.replace(microsecond=0))
+
+
+def coverage(usage: Usage) -> str:
+    """What the figures rest on."""
+    text = counted(sum(row.calls for row in usage.rows), "call")
+    if usage.first_call and usage.last_call:
+        text += f" logged from {to_the_second(usage.first_call)} to {to_the_second(usage.last_call)}"
+    return text + (f"; {counted(usage.skipped, 'line')} could not be read" if usage.skipped else "")

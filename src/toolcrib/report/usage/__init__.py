@@ -1,0 +1,1 @@
+"""Real usage as text and JSON: by itself, and beside a change."""
