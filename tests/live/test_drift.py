@@ -44,7 +44,7 @@ def test_a_server_that_is_behind_the_registry_is_told_which_version_it_runs(repo
 
 def test_a_pin_is_judged_against_the_server_and_not_against_the_registry(repo):
     repo.add_version("2.0.0", 100, current=True)
-    assert drift(repo, query(500)).rules() == ["drift-compatible"]
+    assert drift(repo, query(500)).rules() == ["drift-version"]
     result = drift(repo, query(100))
     [finding] = result.findings()
     assert (result.code, finding["rule"], finding["path"]) == (0, "drift-pinned", f"{TOOL_FOLDER}/access.yaml")

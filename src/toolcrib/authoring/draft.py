@@ -53,7 +53,7 @@ class Draft:
     # Maps a finding's subject to its id after a rename.
     rename_subject: Callable[[str], str] = str
     _last_load: tuple[Files, Loaded] | None = None
-    _last_errors: tuple[Files, list[Finding]] | None = None
+    _last_findings: tuple[Files, list[Finding]] | None = None
 
     @property
     def snapshot(self) -> Snapshot:
@@ -123,14 +123,23 @@ class Draft:
 
     def added_errors(self) -> list[Finding]:
         """Return the errors that `check` would report after this edit and did not before."""
-        files, added = self._last_errors or ({}, [])
+        return errors_in(self._added_findings())
+
+    def unbridged_windows(self) -> list[Finding]:
+        """Return the warnings about the windows that this edit opens or changes."""
+        return [finding for finding in self._added_findings() if finding.severity == "warning"]
+
+    def _added_findings(self) -> list[Finding]:
+        files, added = self._last_findings or ({}, [])
         if files != self.files and not self.is_emergency:
-            errors = errors_in(checks.check(self.after(), self.before).findings)
+            findings = checks.check(self.after(), self.before).findings
+            errors = errors_in(findings)
             known = errors and errors_in(checks.check_buildable(self.before).findings)
             allowed = Counter((finding.rule, self.rename_subject(finding.subject)) for finding in known)
             excess = Counter((finding.rule, finding.subject) for finding in errors) - allowed
             added = [error for error in errors if (error.rule, error.subject) in excess]
-            self._last_errors = dict(self.files), added
+            added += [each for each in findings if (each.rule, each.severity) == ("pin-unbridged", "warning")]
+            self._last_findings = dict(self.files), added
         return added
 
     def write(self) -> None:

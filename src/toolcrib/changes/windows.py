@@ -1,17 +1,19 @@
 """A team's migration window: whether calls written for its version work on the version that the server runs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING, Literal
 
 from toolcrib.basics.json_values import format_pointer, same
-from toolcrib.changes.steps import Step, Steps
+from toolcrib.changes.steps import Step, Steps, VersionPair
 from toolcrib.changes.verdicts import Cause
 from toolcrib.compat.result import Side
 from toolcrib.model.findings import Example
 from toolcrib.model.resolution import ToolAccess
 from toolcrib.model.snapshot import Snapshot
+from toolcrib.workers import in_background
 
 if TYPE_CHECKING:
     from toolcrib.compat.adapters.bridge import Obstacle
@@ -78,6 +80,11 @@ class Windows:
         version = access.version_for(team_id)
         return None if version is None else self.between(access.tool_id, version, access.window_end(version))
 
+    def if_unbridged(self, access: ToolAccess, version: str) -> Window | None:
+        """The window from this version, if it is unbridged for another reason than an error in a file."""
+        window = self.between(access.tool_id, version, access.window_end(version))
+        return window if window and window.judged and window.state == "unbridged" else None
+
     def between(self, tool_id: str, version: str, end: str) -> Window | None:
         """None if the two are the same version."""
         if version == end:
@@ -91,6 +98,14 @@ class Windows:
                 self._known[key] = Window(version, end, "unbridged", reasons=(reason,), judged=False)
         return self._known[key]
 
+    @contextmanager
+    def prefetching(self, pairs: Iterable[VersionPair]) -> Iterator[None]:
+        """Judge these windows on other cores while the block runs."""
+        wanted = list(pairs)
+        with in_background(lambda pair: self.between(*pair), wanted) as windows:
+            yield
+            self._known.update((pair, window) for pair, window in zip(wanted, windows, strict=True) if window)
+
 
 def teams_in_windows(access: ToolAccess) -> dict[str, list[str]]:
     """By version, the teams whose calls reach a version other than the one that the server should be running."""
@@ -99,6 +114,11 @@ def teams_in_windows(access: ToolAccess) -> dict[str, list[str]]:
         if version != access.window_end(version):
             teams.setdefault(version, []).append(team_id)
     return teams
+
+
+def open_windows(tools: Iterable[ToolAccess]) -> Iterator[VersionPair]:
+    """The two ends of each window that a team's calls cross."""
+    return ((each.tool_id, version, each.window_end(version)) for each in tools for version in teams_in_windows(each))
 
 
 def callers_of(access: ToolAccess) -> dict[str, str]:

@@ -8,13 +8,16 @@ from itertools import chain
 from toolcrib.basics.text import shorten
 from toolcrib.changes.delta import Delta
 from toolcrib.changes.emergencies import is_emergency
+from toolcrib.changes.shims import waived_tools
 from toolcrib.changes.steps import Steps
+from toolcrib.changes.windows import Windows, open_windows
 from toolcrib.model.file_models import FileModel, Policy
 from toolcrib.model.findings import Finding, has_errors
 from toolcrib.model.snapshot import Entry, Snapshot
 from toolcrib.pipeline.positions import add_positions
 from toolcrib.rules import policy as policies
 from toolcrib.rules.advice.lints import excess_tools, in_use
+from toolcrib.rules.advice.windows import check_windows
 from toolcrib.rules.index import index_of
 from toolcrib.rules.scopes import check_consistency, check_history, check_numbering, lint
 from toolcrib.rules.table import RULES
@@ -36,11 +39,18 @@ class Outcome:
 
 def validate(head: Loaded) -> Outcome:
     """Check one revision in full, without history."""
-    return finalize_findings(head, _collect(check_consistency(head.snapshot), _advice(head.snapshot)))
+    snapshot, steps = head.snapshot, Steps.of_snapshot(head.snapshot)
+    windows = Windows.of_snapshot(snapshot, steps=steps)
+    with windows.prefetching(open_windows(snapshot.tool_access.values())):
+        findings = _collect(check_consistency(snapshot), _advice(snapshot, steps))
+    return finalize_findings(head, findings + _collect(check_windows(snapshot, windows)))
 
 
 def check_buildable(head: Loaded, with_advice: bool = False, steps: Steps | None = None) -> Outcome:
-    """Check that a catalog can be built. Lints and version numbers never stop that, so they are only warnings."""
+    """Check that a catalog can be built. Lints and version numbers never stop that, so they are only warnings.
+
+    Nor does an unbridged window, which is not judged here: the site shows each one's state.
+    """
     advice = _advice(head.snapshot, steps) if with_advice else ()
     return finalize_findings(
         head, _collect(check_consistency(head.snapshot), (replace(f, advisory=True) for f in advice))
@@ -59,11 +69,14 @@ def check(head: Loaded, base: Loaded | None) -> Outcome:
         check_consistency(head.snapshot), check_history(delta, policy.strict), _lint_changed_files(delta)
     )
     if policies.has_new_waivers(delta):
-        findings += _collect(policies.check_new_waivers(delta, findings + _collect(_advice(head.snapshot))))
+        waived = check_windows(head.snapshot, Windows.of_snapshot(head.snapshot), sorted(waived_tools(head.snapshot)))
+        findings += _collect(policies.check_new_waivers(delta, findings + _collect(_advice(head.snapshot), waived)))
     graded = _merge_and_grade(head, findings, policy, base.snapshot)
 
     if head.snapshot.settings.is_valid("policy") and (edits := policies.policy_edits(policy, new_policy)):
         later = findings + _collect(check_history(delta, new_policy.strict), _advice(head.snapshot))
+        if policies.level_of(RULES["pin-unbridged"], new_policy) == "error":
+            later += _collect(check_windows(head.snapshot, Windows.of_snapshot(head.snapshot)))
         graded = _preview_new_policy(graded, _merge_and_grade(head, later, new_policy, base.snapshot))
         hint = "this change is judged by the old policy, and those after it by the new"
         notice = head.snapshot.settings.finding(

@@ -9,7 +9,8 @@ A history check is given both revisions. In the server scope it may also read th
 of the servers, to follow renames and to name who is affected. In the registry scope it reads what the index has,
 and the schemas of two tools only where a binding's name passes from one to the other.
 
-Not listed: `drift.py`, which needs a server's answer, and the notices in `policy.py`, which need all the findings.
+Not listed: `drift.py`, which needs a server's answer; the notices in `policy.py`, which need all the findings; and
+`windows.check_windows` (server scope), which costs too much to run wherever advice is given.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -22,7 +23,7 @@ from toolcrib.model.file_models import FileModel
 from toolcrib.model.findings import Finding
 from toolcrib.model.layout import Kind
 from toolcrib.model.snapshot import Entry, Snapshot
-from toolcrib.rules.advice import adapters, invisible, lints, numbering, schema_lints
+from toolcrib.rules.advice import adapters, invisible, lints, numbering, schema_lints, windows
 from toolcrib.rules.advice.lints import FileFilter
 from toolcrib.rules.consistency import bindings, endpoints, examples, references, settings, tools
 from toolcrib.rules.history import consumers, frozen, withdrawals
@@ -82,6 +83,7 @@ HISTORY: Checks[Callable[[Delta, bool], Findings], Callable[[Delta, bool], Findi
         frozen.check_frozen,
         consumers.check_moved_teams,
         consumers.check_required_tasks,
+        windows.check_changed_windows,
         withdrawals.check_withdrawals,
     ],
     registry=[consumers.check_reassigned_names, withdrawals.check_binding_edits],

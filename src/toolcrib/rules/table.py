@@ -188,6 +188,11 @@ _NOTICES = _rules(
 
 _LINTS = _rules(
     "lint", "warning",
+    ("pin-unbridged", "A team's calls may fail on the version that its server runs.",
+     "A server runs one schema, so a pin alone keeps nobody working. Bridge the window with `toolcrib adapt`, or move "
+     "the team. Waive it, for the tool_id, if the server itself accepts both forms: `drift` verifies that. `validate` "
+     "judges every window, and `check` those that a change opens or changes. After a yank or a rollback, and for a "
+     "window that was unbridged already, `check` only warns."),
     ("portable-name", "A tool's name is outside `[A-Za-z0-9_-]{1,64}`.",
      "The Anthropic and OpenAI APIs refuse it."),
     ("long-name", "A server id and a tool name are over 57 characters together.",
@@ -245,7 +250,11 @@ _SERVERS = [
         ("drift-description", "A server's description, title or annotations differ from the registered ones.",
          "Models read the server's text, which nobody has reviewed. Import it, and read the difference."),
         ("drift-pinned", "A team is pinned to a version that its server no longer honours.",
-         "A pin holds only while the server accepts the old calls. Move the team, or restore the server."),
+         "It says whether the team's window is bridged. A bridge holds only for calls that go through the gateway or "
+         "`prepare_call`, and is at most a warning. Otherwise add an adapter, move the team, or restore the server."),
+        ("drift-version", "A server runs a registered version other than the current one, and breaks no team.",
+         "That is expected between a deployment and `toolcrib promote`. If it lasts, promote the version that runs, "
+         "or deploy the current one."),
         ("server-skipped", "A stdio server was not started.",
          "A registry file is not permission to run a program. Read its command, then give `--allow-commands`."),
         ("partial-list", "A saved list is one page of several.",

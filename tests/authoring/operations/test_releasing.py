@@ -22,7 +22,8 @@ def test_a_break_is_a_major_with_an_example_and_pins_the_teams(repo):
     assert "Pinned analytics to ^1.0.0" in result.out
     assert repo.git("diff", "--numstat", ACCESS).split()[:2] == ["1", "0"]
     assert rows(repo) == {"analytics": ("invoke", "^1.0.0"), "support": ("invoke", "^1.0.0")}
-    assert [finding["subject"] for finding in ok(repo.check()).findings()] == [TOOL], "only the owner crosses"
+    found = {finding["rule"]: finding["teams"] for finding in ok(repo.check()).findings()}
+    assert found == {"consumer-broken": ["data"], "pin-unbridged": ["analytics", "support"]}
 
 
 @pytest.mark.parametrize("options", [("--version", "2.0.0"), ("--input-schema", "candidate.json")])

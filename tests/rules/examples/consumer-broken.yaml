@@ -1,6 +1,6 @@
 fails:
   - change: [[version, 2.0.0, 100, true]]
-    also: [consumer-broken] # a warning for the owner
+    also: [consumer-broken, pin-unbridged] # warnings for the owner, and for the pinned team
     at: $T/tool.yaml:2:18
     says: toolcrib grant analytics warehouse/query --version '^1.0.0'
   - base: [[version, 2.0.0, 100, true]]
@@ -9,7 +9,7 @@ fails:
     at: $T/access.yaml:6:14
     says: '"bindings": ["support-app"]'
   - change: [[version, 2.0.0, 500, true], [append, $T/versions/2.0.0.yaml, "backward_compatible: false\n"]]
-    also: [consumer-broken]
+    also: [consumer-broken, pin-unbridged]
     says: declares a break
   - base: [[version, 1.1.0, 900, true]]
     change: [[replace, $T/tool.yaml, "1.1.0", "1.0.0"]]
@@ -23,7 +23,7 @@ fails:
       - [version, 2.0.0, 100, true]
       - [move, teams/analytics.yaml, teams/insights.yaml]
       - [replace, $T/access.yaml, analytics, insights]
-    also: [consumer-broken]
+    also: [consumer-broken, pin-unbridged]
     says: insights
 passes:
   - change: [[version, 2.0.0, 900, true]]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from toolcrib.authoring.crossings import Way, settle_teams
-from toolcrib.authoring.descriptions import describe_version, take_description_of
+from toolcrib.authoring.descriptions import describe_version, keep_outgoing_description, take_description_of
 from toolcrib.authoring.draft import Draft, UneditableError, assign
 from toolcrib.authoring.folders import folders_for
 from toolcrib.authoring.ids import names_in_server
@@ -11,6 +11,7 @@ from toolcrib.authoring.numbering import next_version
 from toolcrib.authoring.operations.adapting import adapt_added_versions
 from toolcrib.authoring.operations.lifecycle import VANISHED, set_enabled
 from toolcrib.authoring.operations.new import add_tool
+from toolcrib.authoring.operations.promoting import forecast_windows
 from toolcrib.authoring.operations.servers import ServerOptions, add_server, require_as_registered
 from toolcrib.authoring.preconditions import require_consistent_folder
 from toolcrib.authoring.stale_schemas import warn_if_it_undoes
@@ -128,6 +129,7 @@ def _try_import(
             set_enabled(draft, tool_id, False, VANISHED)
     if job.adapt:
         adapt_added_versions(draft)
+    forecast_windows(draft)
     settle_teams(draft, job.way)
     for finding in reversed(draft.added_errors()):
         for tool_id in _tools_causing(draft, finding) & included.keys():
@@ -188,7 +190,7 @@ def _update_tool(draft: Draft, job: ImportRequest, tool_id: str, tool: ListedToo
     if needs_tasks and number not in access.yanked:
         number = None
     is_held_back = not job.promote and number != access.current_version
-    _update_wording(draft, tool_id, tool, with_description=not is_held_back)
+    is_redescribed = _update_wording(draft, tool_id, tool, with_description=not is_held_back)
 
     if number is None:
         number = _add_version(draft, job, tool_id, tool, needs_tasks)
@@ -206,6 +208,8 @@ def _update_tool(draft: Draft, job: ImportRequest, tool_id: str, tool: ListedToo
         make_current(draft, tool_id, number)
         if not tool.has_description:
             take_description_of(draft, tool_id, number)
+    if is_redescribed:
+        keep_outgoing_description(draft, tool_id, number, tool, needs_tasks)
 
 
 def _update_wording(draft: Draft, tool_id: str, tool: ListedTool, with_description: bool) -> bool:

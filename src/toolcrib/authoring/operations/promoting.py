@@ -7,9 +7,10 @@ from toolcrib.authoring.preconditions import known_version, require_consistent_f
 from toolcrib.authoring.versions import make_current
 from toolcrib.basics import semver
 from toolcrib.basics.text import listed
+from toolcrib.changes.windows import Windows, callers_of
 from toolcrib.model.catalog import look_up
 from toolcrib.model.errors import ToolcribError
-from toolcrib.model.layout import version_id
+from toolcrib.model.layout import split_version_id, version_id
 
 
 def promote(draft: Draft, subject: str, way: Way) -> None:
@@ -44,3 +45,22 @@ def _waiting_release(draft: Draft, tool_id: str, current: str) -> str:
         hint = f"name the one that the server runs, as in `toolcrib promote {version_id(tool_id, waiting[-1])}`"
         raise ToolcribError(f"{tool_id} has several releases above {current}: {listed(waiting)}", hint)
     return waiting[0] if waiting else current
+
+
+def forecast_windows(draft: Draft) -> None:
+    """Name the teams that each version which is held back would break once it is deployed."""
+    reported = {action.subject for action in draft.actions if action.kind == "window"}
+    for subject in [each.subject for each in draft.actions if each.kind == "not-promoted"]:
+        snapshot, (tool_id, end) = draft.after().snapshot, split_version_id(subject)
+        if subject in reported or tool_id not in snapshot.tool_access:
+            continue
+        windows, callers = Windows.of_snapshot(snapshot), callers_of(snapshot.tool_access[tool_id])
+        for version in semver.ascending(set(callers.values())):
+            window = windows.between(tool_id, version, end)
+            if window and window.state == "unbridged" and semver.precedence(version) < semver.precedence(end):
+                teams = [team for team in callers if callers[team] == version]
+                message = f"Once {subject} is deployed, the window of {listed(teams, 5)} from {version} is unbridged"
+                details = {"version": version, "end": end, "window": window.state, "reasons": list(window.reasons)}
+                draft.did("window", subject, f"{message}: {window.why}", **details)
+                if (step := f"bridge it first: `toolcrib adapt {tool_id} --to {end}`") not in draft.next_steps:
+                    draft.next_steps.insert(0, step)

@@ -8,6 +8,7 @@ from toolcrib.authoring.descriptions import take_description_of
 from toolcrib.authoring.draft import Draft
 from toolcrib.authoring.numbering import chosen_version, next_version
 from toolcrib.authoring.operations.adapting import adapt_added_versions
+from toolcrib.authoring.operations.promoting import forecast_windows
 from toolcrib.authoring.preconditions import require_consistent_folder, require_readable
 from toolcrib.authoring.stale_schemas import warn_if_it_undoes
 from toolcrib.authoring.versions import SchemaPair, announce_version, hold_back, make_current, write_version
@@ -69,6 +70,7 @@ def release(draft: Draft, job: ReleaseRequest) -> None:
         hold_back(draft, tool_id, equal)
     if job.adapt:
         adapt_added_versions(draft)
+    forecast_windows(draft)
     settle_teams(draft, job.way)
     suggest_moves(draft, tool_id)
 

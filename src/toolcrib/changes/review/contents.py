@@ -15,6 +15,7 @@ from toolcrib.changes.review.access import (
 )
 from toolcrib.changes.review.edits import SCHEMA_KEYS, Edit, deletions, edits, version_baselines
 from toolcrib.changes.review.risk import Risk, risk_of, weakened_hints
+from toolcrib.changes.review.windows import unbridged_windows
 from toolcrib.changes.steps import Step, StepKind
 from toolcrib.changes.verdicts import same_schemas
 from toolcrib.model.layout import Place, server_of, split_version_id
@@ -36,6 +37,14 @@ class NewVersion:
     @property
     def kind(self) -> StepKind:
         return self.step.kind if self.step else "declared-breaking" if self.declared_breaking else "not-compared"
+
+
+@dataclass(frozen=True, slots=True)
+class ReachedTeams:
+    teams: tuple[str, ...]
+    tool_id: str
+    number: str  # the version that their calls now meet
+    is_pinned: bool
 
 
 @dataclass(frozen=True)
@@ -68,6 +77,13 @@ class Review:
     @cached_property
     def breaking_moves(self) -> Sequence[Move]:
         return [move for move in moves(self.delta, self.strict) if move.step.breaks]
+
+    @cached_property
+    def reached_by_breaks(self) -> Sequence[ReachedTeams]:
+        """The teams that are moved across a break, and those that are left in an unbridged window."""
+        moved = (ReachedTeams(move.teams, move.now.tool_id, move.new, is_pinned=False) for move in self.breaking_moves)
+        windows = (each for each in unbridged_windows(self.delta, self.strict) if each.origin != "inherited")
+        return [*moved, *(ReachedTeams(w.teams, w.access.tool_id, w.window.end, is_pinned=True) for w in windows)]
 
     @cached_property
     def access(self) -> Sequence[AccessChange]:

@@ -89,9 +89,9 @@ def _change_sections(review: Review, by_topic: Mapping[Topic, Sequence[Edit]]) -
         return Section(title, list(items), table_head(*headings) if headings else "", unfolded)
 
     crossed: dict[str, list[str]] = {}
-    for move in review.breaking_moves:
-        for team in move.teams:
-            crossed.setdefault(team, []).append(version_id(move.now.tool_id, move.new))
+    for reached in review.reached_by_breaks:
+        for team in reached.teams:
+            crossed.setdefault(team, []).append(version_id(reached.tool_id, reached.number))
     sections = [
         listing("Adapters", adapters.adapter_items(by_topic["adapter"], review)),
         listing("Endpoints, names and safety hints", edits.route_items(by_topic["route"], review)),
@@ -119,10 +119,12 @@ def _change_sections(review: Review, by_topic: Mapping[Topic, Sequence[Edit]]) -
 def _headlines(
     review: Review, by_topic: Mapping[Topic, Sequence[Edit]], sections: Mapping[str, Section]
 ) -> Iterator[str]:
-    if broken := review.breaking_moves:
-        teams = sorted({team for move in broken for team in move.teams})
-        tools = sorted({move.now.tool_id for move in broken})
+    if broken := review.reached_by_breaks:
+        teams = sorted({team for reached in broken for team in reached.teams})
+        tools = sorted({reached.tool_id for reached in broken})
         yield f"**A break reaches {few(teams, 'team', 6)}** in {few(tools, 'tool')}"
+    if pinned := sorted({team for reached in broken if reached.is_pinned for team in reached.teams}):
+        yield f"**Pinned with no bridge** to the version that the server runs: {few(pinned, 'team', 6)}"
     yield from adapters.adapter_headlines(by_topic["adapter"])
     yield from edits.route_headlines(by_topic["route"], review)
     yield from access.access_headlines(review.access, review.risk)

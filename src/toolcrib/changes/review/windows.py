@@ -1,0 +1,78 @@
+"""The unbridged windows that a change opens or changes. No other window is judged, so that `check` stays quick."""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from toolcrib.changes.delta import Delta
+from toolcrib.changes.moves import is_rollback, step_from_base
+from toolcrib.changes.shims import waived_tools
+from toolcrib.changes.windows import Window, Windows, callers_of, teams_in_windows
+from toolcrib.model.resolution import ToolAccess
+
+# "inherited": it was unbridged at the base, and the change takes its end across no further break.
+WindowOrigin = Literal["opened", "emergency", "inherited"]
+
+
+class UnbridgedWindow(NamedTuple):
+    access: ToolAccess
+    window: Window
+    teams: tuple[str, ...]
+    origin: WindowOrigin
+
+
+def unbridged_windows(delta: Delta, strict: bool) -> Iterator[UnbridgedWindow]:
+    windows, earlier = (
+        Windows.of_snapshot(delta.head, strict, delta.steps(strict)),
+        Windows.of_snapshot(delta.base, strict),
+    )
+
+    def origin_of(before: ToolAccess, now: ToolAccess, was: str, version: str) -> WindowOrigin | None:
+        """None if the change leaves the window as it was."""
+        old_end, end = before.window_end(was), now.window_end(version)
+        has_same_ends = (was, old_end) == (version, end)
+        if has_same_ends and not _has_other_contracts(delta, now.tool_id):
+            return None
+        window = windows.if_unbridged(now, version)
+        if window is None or (has_same_ends and window == earlier.if_unbridged(before, was)):
+            return None
+        if {was, old_end} & (now.yanked - before.yanked) or is_rollback(before, now):
+            return "emergency"
+        if was != version or not earlier.if_unbridged(before, was):
+            return "opened"
+        onward = step_from_base(delta, (before.tool_id, old_end), (now.tool_id, end), strict)
+        return "opened" if onward and onward.breaks else "inherited"
+
+    unwaived = set(map(delta.tool_now, waived_tools(delta.base))) - waived_tools(delta.head)
+    for before, now in _changed_tools(delta, unwaived):
+        # A window that loses its waiver is as good as new.
+        callers = callers_of(before) if before and now.tool_id not in unwaived else {}
+        had = {delta.successor_of(team): version for team, version in callers.items()}
+        for version, teams in teams_in_windows(now).items():
+            groups: dict[WindowOrigin, list[str]] = {}
+            for team in teams:
+                if origin := origin_of(before, now, had[team], version) if before and team in had else "opened":
+                    groups.setdefault(origin, []).append(team)
+            if groups and (window := windows.if_unbridged(now, version)):
+                yield from (UnbridgedWindow(now, window, tuple(group), origin) for origin, group in groups.items())
+
+
+def _changed_tools(delta: Delta, unwaived: set[str]) -> Iterator[tuple[ToolAccess | None, ToolAccess]]:
+    """The tools whose windows may differ, at the base and now."""
+    changed = {now.tool_id for _, now in delta.changed_access if now} | unwaived
+    for tool_id, now in delta.head.tool_access.items():
+        earlier_id = delta.tools_before.get(tool_id)
+        before = delta.base.tool_access.get(earlier_id or "")
+        # Who called a tool whose files had errors is unknown, and their repair must be able to merge.
+        if earlier_id is None or (before and (tool_id in changed or _has_other_adapters(delta, tool_id))):
+            yield before, now
+
+
+def _has_other_adapters(delta: Delta, tool_id: str) -> bool:
+    now, before = delta.head.adapters.get(tool_id), delta.base.adapters.get(delta.tools_before.get(tool_id, ""))
+    return not now.has_same_data(before) if now else before is not None
+
+
+def _has_other_contracts(delta: Delta, tool_id: str) -> bool:
+    """Whether its adapters or versions differ. Even a version outside a window counts: `prune` reads them all."""
+    before, versions = delta.versions_before(tool_id), delta.head.versions[tool_id]
+    return _has_other_adapters(delta, tool_id) or not all(v.has_same_data(before.get(n)) for n, v in versions.items())
