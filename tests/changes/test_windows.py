@@ -108,6 +108,11 @@ UNBRIDGED = {
         blocks(variant("a", y=TEXT), variant("b")),
         rename("/blocks/*/x", "/blocks/*/y"),
     ),
+    "a parameter gone from items that no step reaches": (
+        obj("q", q=TEXT, rows=array(array(obj(a=TEXT, b=TEXT)))),
+        obj("query", query=TEXT, rows=array(array(obj(a=TEXT)))),
+        TO_QUERY,
+    ),
     "a parameter gone from a map's entries": (
         obj("q", q=TEXT, m={"type": "object", "additionalProperties": obj(a=TEXT, b=TEXT)}),
         obj("query", query=TEXT, m={"type": "object", "additionalProperties": obj(a=TEXT)}),

@@ -13,6 +13,7 @@ from tests.compat.hunt import declared_in, keys_in, oracle
 from toolcrib import UnfitResultError
 from toolcrib.compat.adapters.search import BridgeSearch
 from toolcrib.compat.budget import Undecided
+from toolcrib.compat.schema.walk import subschemas
 from toolcrib.model.calls.routes import Routes
 
 VALUES = 20
@@ -41,9 +42,17 @@ def check_arbitrary(seed):
         return {"properties": parts} | more | {"type": "object", "$defs": {"d": generators.schema(rng, 2, 1)}}
 
     old = root()
-    new = rng.choice([old, generators.edited(rng, old) | {"type": "object"}, root()])
+    new = rng.choice([old, generators.edited(rng, old) | {"type": "object"}, _without_a_property(rng, old), root()])
     steps = [migrations.arbitrary_step(rng, generators.NAMES) for _ in range(rng.randint(1, 3))]
     return _check(rng, seed, [old, new], [steps], [generators.value_near(rng, old, old) for _ in range(2 * VALUES)])
+
+
+def _without_a_property(rng, schema):
+    schema = copy.deepcopy(schema)
+    if declaring := [each["properties"] for _, each in subschemas(schema) if each.get("properties")]:
+        properties = rng.choice(declaring[1:] or declaring)
+        del properties[rng.choice(list(properties))]
+    return schema
 
 
 def _check(rng, seed, schemas, adapters, values):

@@ -56,7 +56,20 @@ def migrated(rng, original):
         if rng.random() < 0.08:
             made = [arbitrary_step(rng, NAMES)] if rng.random() < 0.5 else []
         steps += made
+    if rng.random() < 0.2:
+        _forget_a_property(rng, result)
     return (models.edited(rng, result) if rng.random() < 0.1 else result), steps
+
+
+def _forget_a_property(rng, model):
+    """Anywhere, in maps too, and with no step. An open object still accepts it, so only its loss can be found."""
+    everything = [model]
+    for each in everything:
+        everything += each.parts.values()
+    if objects := [each for each in everything if each.kind == "object" and each.parts]:
+        target = rng.choice(objects[1:] or objects)
+        target.required.discard(name := rng.choice(list(target.parts)))
+        del target.parts[name]
 
 
 def _change(rng, path, target):

@@ -147,7 +147,7 @@ class Losses:
         """The values, untouched by any step, in which a key that `old` declares is one that `new` ignores."""
         if (old, new) not in self._inside:
             alike = len(old.seeds) == len(new.seeds) and all(map(SchemaNode.written_like, old.seeds, new.seeds))
-            if alike or new.widest.free_form:
+            if alike or (new.widest.free_form and not new.has_declarations):
                 return FALSE
             terms = self._terms
             self._inside[old, new] = Lazy(lambda: self._inside[old, new])  # For a schema that contains itself.
