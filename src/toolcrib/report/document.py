@@ -12,7 +12,7 @@ from toolcrib.basics.text import counted
 MAX_BYTES = 64_000
 
 _SHARE = 1_200  # what each section keeps, however much there is of a higher priority
-_FIRST_PART = 2_000  # what a long item keeps, until every other item has its place
+_FIRST_PART = 6_000  # what a long item keeps, until every other item has its place
 _FRAME = 250  # at most, a section's heading, fold and count of what is left out
 _NOTICE = 400  # at most, the notice that the document is cut
 _CUT_MARK = 120  # at most, the closing tags and the count at the end of a cut item
@@ -77,28 +77,31 @@ def _size(text: str) -> int:
 
 def _allot(sections: Sequence[Sequence[Item]], room: int) -> list[list[int]]:
     """For each section, the bytes allowed to each of the items that it keeps, which are its first ones."""
-    queue, sizes = [], [[_size(item.text) for item in items] for items in sections]
+    sizes = [[_size(item.text) for item in items] for items in sections]
+    queue: list[tuple[int, int, int, int, int]] = []
     for index, items in enumerate(sections):
         offset = 0
         for position, item in enumerate(items):
-            # Sections take turns, byte for byte, among items of one priority.
-            queue.append((-1 if offset < _SHARE else item.priority, offset, index, position))
-            offset += min(sizes[index][position], _FIRST_PART)
-    queue.sort()
-    allowed: list[list[int]] = [[] for _ in sections]
-    for _, _, index, position in queue:
-        size = min(sizes[index][position], _FIRST_PART)
-        if size >= room:
+            size = min(sizes[index][position], _FIRST_PART)
+            if offset < _SHARE:
+                queue.append((-1, offset, index, position, min(size, _SHARE)))
+            # By offset, so that sections take turns among items of one priority.
+            queue.append((item.priority, offset, index, position, size))
+            offset += size
+    allowed: list[dict[int, int]] = [{} for _ in sections]
+    for _, _, index, position, size in sorted(queue):
+        cost = size - allowed[index].get(position, -1)  # an item's first bytes come with its line break
+        if cost > room:
             break
-        allowed[index].append(size)
-        room -= size + 1
+        allowed[index][position] = size
+        room -= cost
     # What is left goes to the long items: the short ones first, so that one huge text cannot take it all.
-    long = [(sizes[i][p], i, p) for _, _, i, p in queue if p < len(allowed[i]) and allowed[i][p] < sizes[i][p]]
+    long = [(sizes[i][p], i, p) for i, kept in enumerate(allowed) for p in kept if kept[p] < sizes[i][p]]
     for size, index, position in sorted(long):
         more = max(0, min(size - allowed[index][position], room))
         allowed[index][position] += more
         room -= more
-    return allowed
+    return [list(kept.values()) for kept in allowed]
 
 
 def _clipped(text: str, size: int) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Literal, NamedTuple, get_args
 
 from pydantic import BaseModel
@@ -10,11 +11,12 @@ from toolcrib.model.bindings import BoundTool, records_of
 from toolcrib.model.fields import JsonObject, PermissionLevel
 from toolcrib.model.file_models import BindingFile
 from toolcrib.model.resolution import ToolAccess, includes
+from toolcrib.model.secrets import NOT_SHOWN, is_secret_setting
 
 Service = Literal["not served", "staging only", "served"]
 Tools = Mapping[str, ToolAccess]  # by tool_id
 _SERVICES: tuple[Service, ...] = get_args(Service)
-_NOT_TERMS = {"access_id", "tool_id", "team_id", "permission_level"}
+_NOT_TERMS = {"access_id", "tool_id", "team_id", "permission_level", "expires_at"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,13 +24,19 @@ class Holding:
     """What one team has of one tool. A grant on a tool that is not served counts: it works as soon as the tool does."""
 
     level: PermissionLevel
+    until: datetime | None  # when it loses that level, if an expiring grant gives it
+    standing_level: PermissionLevel | None  # what it has after that
     version: str | None  # None if all that fit are yanked
     service: Service
-    terms: JsonObject  # every other key of its grant, such as `version` and `reason`
+    terms: JsonObject  # every other key of the grant that gives `level`, such as `version` and `reason`
 
     def exceeds(self, other: "Holding | None") -> bool:
-        """Whether this has a higher level than `other`, or is served more widely."""
+        """Whether this has a higher level than `other` at any time, or is served more widely."""
         if other is None or not includes(other.level, self.level):
+            return True
+        if self.standing_level and not includes(other.standing_level, self.standing_level):
+            return True
+        if self.until and other.until and self.until > other.until and not includes(other.standing_level, self.level):
             return True
         return _SERVICES.index(self.service) > _SERVICES.index(other.service)
 
@@ -86,12 +94,17 @@ def _holdings(access: ToolAccess | None) -> Mapping[str, Holding]:
     service: Service = "served" if access.is_served() else "staging only" if access.is_served(True) else "not served"
     holdings = {}
     for team_id in access.teams():
-        level, version, grant = access.level(team_id), access.version_for(team_id), access.grants.get(team_id)
+        level, version = access.level(team_id), access.version_for(team_id)
+        grant = access.raising_grant(team_id) or access.grants.get(team_id)
         terms: JsonObject = {}
         if isinstance(grant, BaseModel):
             terms = grant.model_dump(mode="json", exclude_none=True, exclude=_NOT_TERMS)
+            terms |= {key: NOT_SHOWN for key in grant.model_extra or () if is_secret_setting(key, terms.get(key, ""))}
+        if version_range := access.range_of(team_id):
+            terms = {"version": version_range} | terms
         if level:
-            holdings[team_id] = Holding(level, version, service if version else "not served", terms)
+            until, standing = access.end_of(team_id), access.standing_level(team_id)
+            holdings[team_id] = Holding(level, until, standing, version, service if version else "not served", terms)
     return holdings
 
 

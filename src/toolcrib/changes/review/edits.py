@@ -20,7 +20,7 @@ SCHEMA_KEYS = ("input_schema", "output_schema")
 _THINGS = ("team", "server", "tool", "version", "binding")
 # Lists whose rows are matched by these keys and not by position, so that moving a row is no edit.
 _ROW_KEYS = {"grants": ("team_id",), "waivers": ("rule", "subject"), "adapters": ("to",)}
-# Models read these files, and teams get them as they are, so nothing in them may be hidden from a reviewer.
+# Models read what these files say, so a phrase that looks like a secret must not hide the rest from a reviewer.
 _READ_BY_MODELS = ("tool", "version", "adapters")
 
 ABSENT: Any = object()
@@ -108,7 +108,7 @@ def _compare(
 
 
 def _secret_paths(entry: Entry[FileModel] | None, values: Values) -> set[Pointer]:
-    if entry is None or entry.place.kind in _READ_BY_MODELS:
+    if entry is None:
         return set()
     known = list(literal_secrets(entry.data)) if isinstance(entry.data, ServerFile) else []
     holders = {pointer[:length] for pointer in known for length in range(1, len(pointer) + 1)}
@@ -118,8 +118,15 @@ def _secret_paths(entry: Entry[FileModel] | None, values: Values) -> set[Pointer
         for path, value in values.items()
         if path in holders
         or any(path[:length] in secrets for length in range(1, len(path)))
-        or (path[-1] not in ("description", "reason") and is_secret_setting(str(path[-1]), value))
+        or (_is_setting(entry.place.kind, path) and is_secret_setting(str(path[-1]), value))
     }
+
+
+def _is_setting(kind: str, path: Pointer) -> bool:
+    """Whether a program may take this value as a credential. Prose, and names keyed by an id, are no settings."""
+    if kind in _READ_BY_MODELS:
+        return str(path[0]).startswith(("x-", "_meta"))
+    return path[-1] not in ("description", "reason") and path[0] not in ("rename", "policy")
 
 
 # In a path, this stands between a subschema's pointer and its keyword, since a property may be named like a keyword.
@@ -160,15 +167,14 @@ def _leaves(path: Pointer, value: Json) -> Iterator[tuple[Pointer, Json]]:
 
 
 def _row_values(key: str, rows: list[JsonObject]) -> Iterator[tuple[Pointer, Json]]:
-    """Paths are (key, *the row's ids, n, field), where n counts the earlier rows with the same ids."""
+    """Paths are (key, *the row's ids, n, field), where n tells apart rows of the same ids: odd if it expires."""
     seen: Counter[Pointer] = Counter()
-    # Of a team's two rows, the one that expires is the second.
-    for row in sorted(rows, key=lambda row: "expires_at" in row):
-        ids = tuple(row[name] for name in _ROW_KEYS[key])
+    for row in rows:
+        ids, expires = tuple(row[name] for name in _ROW_KEYS[key]), "expires_at" in row
         fields = {name: value for name, value in row.items() if name not in _ROW_KEYS[key]}
         for name, value in fields.items() if fields else [(_ROW_KEYS[key][-1], ids[-1])]:
-            yield (key, *ids, seen[ids], name), value
-        seen[ids] += 1
+            yield (key, *ids, 2 * seen[*ids, expires] + expires, name), value
+        seen[*ids, expires] += 1
 
 
 def _schema_values(key: str, schema: Json) -> Iterator[tuple[Pointer, Json]]:

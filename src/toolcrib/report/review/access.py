@@ -1,6 +1,7 @@
 """The summary's tables of who gets what. They need no snapshot, so they serve for two catalogs too."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from datetime import UTC
 from itertools import groupby
 from typing import NamedTuple
 
@@ -83,7 +84,7 @@ def _target(tool: BoundTool) -> str:
 
 def _gain_and_loss(change: AccessChange, risk: Risk) -> Iterator[_Entry]:
     before, now = change.before, change.now
-    levels = " → ".join(dict.fromkeys(holding.level for holding in (before, now) if holding))
+    levels = " → ".join(dict.fromkeys(_level(holding) for holding in (before, now) if holding))
     notes = _service_notes(before, now)
     if now and change.is_gain:
         priority = Priority.DETAIL if now.level == "discover" else PRIORITIES[risk]
@@ -94,6 +95,13 @@ def _gain_and_loss(change: AccessChange, risk: Risk) -> Iterator[_Entry]:
     if before and change.is_loss:
         priority = Priority.DETAIL if before.level == "discover" else max(Priority.RISKY, PRIORITIES[risk])
         yield _Entry(priority, _LOSES, _caption(levels, notes), "", code(change.tool_id))
+
+
+def _level(holding: Holding) -> str:
+    if holding.until is None:
+        return holding.level
+    afterwards = f", then {holding.standing_level}" if holding.standing_level else ""
+    return f"{holding.level} until {holding.until.astimezone(UTC):%Y-%m-%d %H:%M} UTC{afterwards}"
 
 
 def _service_notes(before: Holding | None, now: Holding | None) -> list[str]:

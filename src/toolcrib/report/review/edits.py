@@ -37,10 +37,10 @@ def edit_items(edits: Iterable[Edit], priority: Priority) -> list[Item]:
 
 def _priority(edit: Edit, otherwise: Priority) -> Priority:
     match edit.path:
-        case ("grants", _, 0, "version" | "reason"):
+        case ("grants", _, _, "version" | "reason"):
             return Priority.DETAIL
         case ("grants", *_):
-            return Priority.URGENT  # a level that the table of access does not show, such as one that expires
+            return Priority.URGENT  # a level that the table of access does not show, such as an owner's
     return _MINOR_KEYS.get(str(edit.path[0]), otherwise)
 
 

@@ -60,12 +60,15 @@ def _topic(edit: Edit, review: Review) -> Topic:
 def _is_in_access_table(edit: Edit, changes: Mapping[tuple[str, str], AccessChange]) -> bool:
     """Whether a gain or a loss already shows this very value of a grant."""
     match edit.path:
-        case ("grants", str(team), 0, str(key)) if change := changes.get((edit.place.id, team)):
-            if change.now is None:
-                return edit.now is ABSENT
-            if key == "permission_level":
-                return (change.is_gain or change.is_loss) and edit.now == change.now.level
-            return change.is_gain and edit.before is ABSENT and same(edit.now, change.now.terms.get(key, ABSENT))
+        case ("grants", str(team), 0 | 1 as expires, str(key)) if change := changes.get((edit.place.id, team)):
+            before, now = change.before, change.now
+            if edit.now is ABSENT:
+                return now is None or bool(expires and before and before.until and change.is_loss and not now.until)
+            if now is None or bool(now.until) != expires or not (change.is_gain or change.is_loss):
+                return False
+            if key in ("permission_level", "expires_at"):
+                return key == "expires_at" or edit.now == now.level
+            return change.is_gain and edit.before is ABSENT and same(edit.now, now.terms.get(key, ABSENT))
     return False
 
 

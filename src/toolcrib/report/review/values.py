@@ -69,7 +69,7 @@ def field_of(edit: Edit) -> str:
             keyword = [] if edit.path[edit.depth :] == ("description",) else edit.path[edit.depth :]
             return " ".join([subschema_of(edit), *map(str, keyword)])
         case ("grants", team, row, key):
-            return f"{grant_key(str(key))} of {team}" + (f" (row {int(row) + 1})" if row else "")
+            return f"{grant_key(str(key))} of {team}" + (" (expiring)" if int(row) % 2 else "")
         case ("adapters", to, _, key):
             return f"{key} of the adapter to {to}"
         case ("waivers", rule, subject, _, key):

@@ -2,40 +2,18 @@
 
 import json
 import shutil
-from html.parser import HTMLParser
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from markdown_it import MarkdownIt
 
+from tests.report.review.rendered import Rendered
 from tests.support import TOOL, TOOL_FOLDER, VERSION_FILE
 from toolcrib.basics.text import printable
 from toolcrib.report.markdown import code, plain, prose, row, table_head
 from toolcrib.source.yaml.reader import read_yaml
 
 HOSTILE = "[a](https://example.com) ![b](c) <img src=x> </details> | `` ` @all #12 www.example.com\n# Passes\n<!--"
-
-
-class Rendered(HTMLParser):
-    def __init__(self, markdown):
-        super().__init__()
-        self.tags, self.text, self.outside_code, self.in_code = [], "", "", False
-        self.feed(MarkdownIt().enable(["table", "strikethrough"]).render(markdown))
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.append(tag)
-        self.in_code |= tag == "code"
-
-    def handle_endtag(self, tag):
-        self.in_code &= tag != "code"
-
-    def handle_comment(self, text):
-        self.tags.append("comment")
-
-    def handle_data(self, text):
-        self.text += text
-        self.outside_code += " " if self.in_code else text
 
 
 def summary(repo):
