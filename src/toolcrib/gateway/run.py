@@ -26,6 +26,7 @@ from toolcrib.gateway.policy.watcher import PolicyWatcher
 from toolcrib.gateway.servers.pool import ConnectionPool
 from toolcrib.gateway.settings import GatewaySettings, ListenAddress
 from toolcrib.gateway.startup import check_settings
+from toolcrib.model.errors import ToolcribError
 
 _CLOSE_SECONDS = 5.0
 
@@ -43,8 +44,11 @@ def run_gateway(settings: GatewaySettings, log: Callable[[str], None]) -> None:
             settings.serves if isinstance(settings.serves, Endpoint) else stack.enter_context(bind(settings.serves))
         )
         if settings.metrics:
-            from toolcrib.gateway.metrics import serving_metrics  # it takes a while to import
-
+            try:
+                from toolcrib.gateway.metrics import serving_metrics
+            except ModuleNotFoundError as error:
+                hint = "install toolcrib with its `live` extra, or run `pip install prometheus-client`"
+                raise ToolcribError("--metrics needs the Prometheus client", hint) from error
             stack.enter_context(serving_metrics(settings.metrics, monitor, lambda: watcher.policy))
         # The libraries' log lines quote messages, with their arguments and headers.
         logging.disable()

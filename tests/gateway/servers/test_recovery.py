@@ -1,5 +1,6 @@
 """Servers that are down, slow, restarted or redeployed. No periodic listing comes to the rescue here."""
 
+import signal
 import socket
 import uuid
 
@@ -139,7 +140,19 @@ async def test_a_slow_server_meets_the_time_limit(company, backend, tmp_path):
                 )
 
             await until(timed_out)
-    await until(lambda: {"cancelled": never} in backend.events)
+            await until(lambda: {"cancelled": never} in backend.events)
+
+            async def works():
+                return not (await slow.call_tool("act", {})).is_error
+
+            await until(works)
+            backend.process.send_signal(signal.SIGSTOP)
+            try:
+                texts = [text_of(await slow.call_tool("act", {"value": value})) for value in ("first", "second")]
+            finally:
+                backend.process.send_signal(signal.SIGCONT)
+            await until(works)
+    assert "within 1 s" in texts[0] and "The call did not run" in texts[1] and backend.calls_with("second") == []
 
 
 @pytest.mark.parametrize("kind", [*WEB, "stdio"])

@@ -209,6 +209,8 @@ class Forwarder:
             sent = source.next_result(call) if isinstance(source, OpenCall) else send(*source, call.on_progress)
             result = checked_result(await sent)
             return result if is_question(result) else adapted_result(result, permit)
+        if not isinstance(source, OpenCall):
+            source[0].relist()  # the server may be frozen, so no further call is sent until it has answered this
         server_id, seconds = permit.target.server.server_id, self._settings.timeout
         raise CallFailure(f"The server {server_id} did not answer within {seconds:g} s. {MAY_HAVE_RUN}", "timeout")
 
