@@ -35,6 +35,11 @@ def rfc3339(moment: datetime) -> str:
     return moment.astimezone(UTC).isoformat().replace("+00:00", "Z")
 
 
+def to_the_minute(moment: datetime) -> str:
+    """For people to read."""
+    return f"{moment.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
+
+
 def _parse(text: str) -> datetime:
     with suppress(ValueError):
         return datetime.fromisoformat(text)

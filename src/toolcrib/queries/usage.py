@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import date, datetime
 from typing import NamedTuple
 
-from toolcrib.basics.dates import rfc3339
+from toolcrib.basics.dates import to_the_minute
 from toolcrib.basics.text import counted
 from toolcrib.model.calls.usage import CallCount, Usage, total
 from toolcrib.model.catalog import Inventory, tool_access_of
@@ -51,13 +51,9 @@ def deprecated_uses(catalog: Inventory, usage: Usage) -> Iterator[DeprecatedUse]
                     yield DeprecatedUse(team, tool_id, number, migration.summary, migration.sunset, count)
 
 
-def to_the_second(moment: datetime) -> str:
-    return rfc3339(moment.replace(microsecond=0))
-
-
 def coverage(usage: Usage) -> str:
     """What the figures rest on."""
     text = counted(sum(row.calls for row in usage.rows), "call")
     if usage.first_call and usage.last_call:
-        text += f" logged from {to_the_second(usage.first_call)} to {to_the_second(usage.last_call)}"
+        text += f" logged from {to_the_minute(usage.first_call)} to {to_the_minute(usage.last_call)}"
     return text + (f"; {counted(usage.skipped, 'line')} could not be read" if usage.skipped else "")

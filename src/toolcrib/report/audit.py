@@ -45,7 +45,7 @@ def period_table(rows: Iterable[PastAccess], with_tool: bool) -> list[str]:
             _minute(period.start),
             _minute(period.end) if period.end else "-",
             _attribution(period.started_by),
-            _attribution(period.ended_by) if period.ended_by else "-",
+            _attribution(period.ended_by) if period.ended_by else "expiry" if period.end else "-",
             "owner" if period.holding.owner else period.reason or "",
         )
         for row in rows
@@ -87,7 +87,7 @@ def _period_data(period: Period) -> JsonObject:
         "reason": period.reason,
         "started_by": _commit_data(period.started_by),
         "ended_by": _commit_data(period.ended_by) if period.ended_by else None,
-    }
+    } | ({"expires_at": rfc3339(period.holding.expires_at)} if period.holding.expires_at else {})
 
 
 def _notes(event: Event) -> str:

@@ -86,7 +86,7 @@ def used(repo):
 
 def test_every_format_tells_of_a_break_that_is_no_finding(used):
     version(used, "2.0.0", obj(["sql"], sql=TEXT))
-    said = "support made 1 call that uses `/limit`, the last at 2026-03-01"
+    said = "support made 1 call that uses `/limit`, the last at 2026-03-01 10:00 UTC; unknown for data"
     assert checked(used).findings() == []
     for output_format in ("text", "github", "json", "markdown"):
         result = used.run("check", "--base", "HEAD", "--usage", "usage.json", "--format", output_format)
@@ -119,7 +119,7 @@ def test_results_and_declared_breaks_concern_every_call(used):
     assert [(sum(team["calls"] for team in each["teams"]), each["exact"]) for each in impacts] == [(3, False)] * 2
 
 
-BOTH = "support made 2 calls, the last at 2026-03-02T10:00:00Z; analytics made 1 call, the last at 2026-03-03T10:00:00Z"
+BOTH = "support made 2 calls, the last at 2026-03-02 10:00 UTC; analytics made 1 call, the last at 2026-03-03 10:00 UTC"
 
 
 @pytest.mark.parametrize(
@@ -128,7 +128,7 @@ BOTH = "support made 2 calls, the last at 2026-03-02T10:00:00Z; analytics made 1
         (
             f"revoke analytics {TOOL}",
             "access-reduced",
-            "usage: analytics made 1 call, the last at 2026-03-03T10:00:00Z",
+            "usage: analytics made 1 call, the last at 2026-03-03 10:00 UTC",
         ),
         (f"disable {TOOL} --reason Leak", "tool-disabled", f"usage: {BOTH}"),
         (f"yank {TOOL}@1.0.0 --reason Bug", "version-yanked", f"usage: {BOTH}"),

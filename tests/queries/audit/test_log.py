@@ -38,6 +38,7 @@ def test_a_grant_is_told_by_its_merge(past, incident, subject):
         "team_id": "sre",
         "permission_level": "invoke",
         "previous_team_id": None,
+        "expires_at": None,
     }
     assert [revoked[key] for key in ("commit", "action", "pull_request")] == [incident[1], "revoked", 42]
 

@@ -136,8 +136,9 @@ def _readable_values(entry: Entry[FileModel], known: JsonObject) -> JsonObject:
         rows = [
             row
             for index, row in enumerate(values["grants"])
-            if not any(entry.is_faulty(("grants", index, key)) for key in ("team_id", "permission_level"))
+            if not any(entry.is_faulty(("grants", index, key)) for key in ("team_id", "permission_level", "expires_at"))
         ]
-        named = {row["team_id"] for row in rows}
-        readable["grants"] = rows + [row for row in known.get("grants", ()) if row["team_id"] not in named]
+        named = {(row["team_id"], "expires_at" in row) for row in rows}
+        earlier = known.get("grants", ())
+        readable["grants"] = rows + [row for row in earlier if (row["team_id"], "expires_at" in row) not in named]
     return readable

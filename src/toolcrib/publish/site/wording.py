@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from markupsafe import Markup, escape
 from pydantic_core import to_json
 
+from toolcrib.basics.dates import to_the_minute
 from toolcrib.basics.json_values import Json
 from toolcrib.basics.text import printable
 from toolcrib.queries.access import Entitlement
@@ -43,7 +44,7 @@ def pretty(value: Json) -> str:
 
 
 def moment(when: datetime) -> str:
-    return f"{when.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
+    return to_the_minute(when)
 
 
 def until(entitlement: Entitlement) -> str:

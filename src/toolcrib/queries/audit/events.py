@@ -10,7 +10,7 @@ from toolcrib.changes.history import FileEdit, Renames
 from toolcrib.model.fields import JsonObject, PermissionLevel
 from toolcrib.model.layout import Kind, version_id
 from toolcrib.model.resolution import includes
-from toolcrib.queries.audit.grants import grant_rows
+from toolcrib.queries.audit.grants import end_of, grant_rows
 
 
 class Event(NamedTuple):
@@ -22,6 +22,7 @@ class Event(NamedTuple):
     team_id: str | None = None
     permission_level: PermissionLevel | None = None  # what a grant gives or, if it was revoked, gave
     previous_team_id: str | None = None  # where `team_id` took another's place
+    expires_at: str | None = None  # of a grant
 
 
 def events_of(edit: FileEdit, renames: Renames) -> Iterator[Event]:
@@ -97,28 +98,40 @@ def _grant_events(edit: FileEdit, renames: Renames) -> Iterator[Event]:
         key._replace(team_id=renames.new_team_id(key.team_id)): row for key, row in grant_rows(edit.before).items()
     }
     after = grant_rows(edit.after)
+    for key in before.keys() - after.keys():
+        # A row that gains or loses its `expires_at` is still the same grant.
+        if (other := key._replace(expires=not key.expires)) in after and other not in before:
+            before[other] = before.pop(key)
     for key in sorted(before | after):
         old, new = before.get(key), after.get(key)
-        level = (new or old or {})["permission_level"]
+        row = new or old or {}
+        level, end = row["permission_level"], row.get("expires_at")
         reason = new["reason"] if new else edit.revocation_reasons.get(key.team_id)
         for action, detail in _row_changes(old, new):
-            yield Event(action, "tool", edit.place.id, detail, reason, key.team_id, level)
+            yield Event(action, "tool", edit.place.id, detail, reason, key.team_id, level, expires_at=end)
+
+
+def _terms(row: JsonObject) -> str:
+    return str(row["permission_level"]) + (f" until {row['expires_at']}" if "expires_at" in row else "")
 
 
 def _row_changes(old: JsonObject | None, new: JsonObject | None) -> Iterator[tuple[str, str]]:
     """The action and the detail of each change to one grant."""
     if new is None:
-        yield "revoked", (old or {})["permission_level"]
+        yield "revoked", _terms(old or {})
         return
     level, pin = new["permission_level"], new["version"]
     if old is None:
-        yield "granted", f"{level}, pinned to {pin}" if pin else level
+        yield "granted", f"{_terms(new)}, pinned to {pin}" if pin else _terms(new)
         return
     if old["team_id"] != new["team_id"]:
         yield "team-renamed", f"from {old['team_id']}"
-    if (was := old["permission_level"]) != level:
-        yield "granted" if includes(level, was) else "reduced", f"{level}, was {was}"
+    was, old_end, end = old["permission_level"], end_of(old), end_of(new)
+    lasts_longer = old_end is not None and (end is None or end > old_end)
+    if (was, old_end) != (level, end):
+        is_gain = lasts_longer or not includes(was, level)
+        yield "granted" if is_gain else "reduced", f"{_terms(new)}, was {_terms(old)}"
     if old["version"] != pin:
         yield ("pinned", f"to {pin}") if pin else ("unpinned", f"from {old['version']}")
-    if (was, old["version"]) == (level, pin) and old["reason"] != new["reason"]:
+    if (was, old_end, old["version"]) == (level, end, pin) and old["reason"] != new["reason"]:
         yield "edited", "reason"

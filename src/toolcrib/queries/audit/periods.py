@@ -8,7 +8,7 @@ from toolcrib.changes.history import Commit, History, TimeRange
 from toolcrib.model.fields import LEVELS, JsonObject, PermissionLevel
 from toolcrib.model.layout import Place, server_of
 from toolcrib.model.resolution import includes
-from toolcrib.queries.audit.grants import GrantKey, grant_rows
+from toolcrib.queries.audit.grants import GrantKey, end_of, grant_rows
 
 
 class Holding(NamedTuple):
@@ -17,6 +17,7 @@ class Holding(NamedTuple):
     key: GrantKey
     permission_level: PermissionLevel
     owner: bool
+    expires_at: datetime | None = None
 
 
 class Period(NamedTuple):
@@ -24,7 +25,7 @@ class Period(NamedTuple):
     holding: Holding
     reason: str | None  # as it was at the start
     started_by: Commit
-    ended_by: Commit | None = None
+    ended_by: Commit | None = None  # None too if it had expired before a commit removed it
 
     @property
     def start(self) -> datetime:
@@ -32,8 +33,8 @@ class Period(NamedTuple):
 
     @property
     def end(self) -> datetime | None:
-        """None while it lasts."""
-        return self.ended_by.date if self.ended_by else None
+        """None while a standing grant lasts. That of an expiring one may be yet to come."""
+        return self.ended_by.date if self.ended_by else self.holding.expires_at
 
 
 class PastAccess(NamedTuple):
@@ -87,11 +88,17 @@ def _periods(history: History, tool_ids: Collection[str]) -> list[Period]:
                 continue
             held, indexes = dict(_holdings(files, tool_id)), lasting.setdefault(tool_id, {})
             for index in map(indexes.pop, indexes.keys() - held.keys()):
-                periods[index] = periods[index]._replace(ended_by=step.commit)
+                if _holds_at(periods[index].holding, step.commit.date):
+                    periods[index] = periods[index]._replace(ended_by=step.commit)
             for holding in sorted(held.keys() - indexes.keys()):
                 indexes[holding] = len(periods)
                 periods.append(Period(latest_id, holding, held[holding], step.commit))
-    return periods
+    # A grant that had ended by the time that it was merged was never held.
+    return [period for period in periods if _holds_at(period.holding, period.start)]
+
+
+def _holds_at(holding: Holding, moment: datetime) -> bool:
+    return holding.expires_at is None or moment < holding.expires_at
 
 
 def _holdings(files: dict[Place, JsonObject | None], tool_id: str) -> Iterator[tuple[Holding, str | None]]:
@@ -103,4 +110,4 @@ def _holdings(files: dict[Place, JsonObject | None], tool_id: str) -> Iterator[t
         yield Holding(GrantKey(owner), "admin", owner=True), None
     for key, row in grant_rows(access).items():
         if key.team_id != owner:
-            yield Holding(key, row["permission_level"], owner=False), row["reason"]
+            yield Holding(key, row["permission_level"], owner=False, expires_at=end_of(row)), row["reason"]

@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from toolcrib.basics.dates import to_the_minute
 from toolcrib.basics.text import counted, listed, shorten
 from toolcrib.changes.usage.impacts import Impact, TeamCalls
 from toolcrib.model.calls.usage import Usage
 from toolcrib.model.fields import JsonObject
 from toolcrib.model.findings import Finding
-from toolcrib.queries.usage import coverage, to_the_second
+from toolcrib.queries.usage import coverage
 from toolcrib.report.document import Item, Priority, Section
 from toolcrib.report.markdown import code, prose, row, table_head
 from toolcrib.report.usage.overview import count_data
@@ -39,7 +40,7 @@ def describe(impact: Impact) -> str:
 
 
 def _caller(caller: TeamCalls, verb: str, paths: str) -> str:
-    calls, last_call = caller.made.calls, to_the_second(caller.made.last_call)
+    calls, last_call = caller.made.calls, to_the_minute(caller.made.last_call)
     which = f" that {verb}{'s' if calls == 1 else ''} {paths}" if paths else ""
     # When a parameter was last used is known, but not when it was last left out.
     when = f"and last called at {last_call}" if verb == "omit" else f"the last at {last_call}"
@@ -65,7 +66,10 @@ def _busiest_first(impacts: Iterable[Impact]) -> list[Impact]:
     return sorted(impacts, key=lambda impact: -sum(each.made.calls for each in impact.callers))
 
 
-def impact_lines(impacts: Iterable[Impact], usage: Usage) -> Iterator[str]:
+def impact_lines(impacts: Iterable[Impact], in_findings: Iterable[Impact], usage: Usage) -> Iterator[str]:
+    """What comes before the findings: all that none of them tells in full."""
+    told = {(each.subject, each.what, *(caller.team_id for caller in each.callers)) for each in in_findings}
+    impacts = (i for i in impacts if (i.subject, i.what, *(caller.team_id for caller in i.callers)) not in told)
     yield from (f"Usage is of {coverage(usage)}. Calls that bypass the gateway are unknown.", "")
     for impact in _busiest_first(impacts):
         yield from (f"usage of {impact.subject}: {impact.what}", f"   = {describe(impact)}", "")

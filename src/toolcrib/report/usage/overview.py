@@ -4,11 +4,11 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 
-from toolcrib.basics.dates import rfc3339
+from toolcrib.basics.dates import rfc3339, to_the_minute
 from toolcrib.basics.json_values import Json
 from toolcrib.model.calls.usage import CallCount, Usage, UsageRow
 from toolcrib.model.fields import JsonObject
-from toolcrib.queries.usage import DeprecatedUse, UnusedGrant, coverage, to_the_second
+from toolcrib.queries.usage import DeprecatedUse, UnusedGrant, coverage
 from toolcrib.report.tables import table
 
 
@@ -83,7 +83,7 @@ def _call_cells(row: UsageRow, with_parameters: bool) -> Iterator[tuple[str, ...
         row.version or "-",
         f"{row.calls:,}",
         f"{row.refused:,}",
-        to_the_second(row.last_call),
+        to_the_minute(row.last_call),
     )
     for path in sorted(row.parameters) if with_parameters else ():
         calls, last_call = _count_cells(row.parameters[path])
@@ -91,7 +91,7 @@ def _call_cells(row: UsageRow, with_parameters: bool) -> Iterator[tuple[str, ...
 
 
 def _count_cells(count: CallCount | None) -> tuple[str, str]:
-    return (f"{count.calls:,}", to_the_second(count.last_call)) if count else ("0", "-")
+    return (f"{count.calls:,}", to_the_minute(count.last_call)) if count else ("0", "-")
 
 
 def _notes(grant: UnusedGrant) -> Iterator[str]:

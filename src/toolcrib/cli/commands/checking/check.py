@@ -76,8 +76,7 @@ def _report_with_usage(outcome: checks.Outcome, base: Base, usage: Path, output_
     impacts = impacts_of(outcome, usage)
     about = list(map(FindingImpacts(impacts).of, outcome.findings))
     if output_format in ("text", "github"):
-        told = {(impact.subject, impact.what) for each in about for impact in each}
-        stdout(*impact_lines((each for each in impacts.all if (each.subject, each.what) not in told), impacts.usage))
+        stdout(*impact_lines(impacts.all, [impact for each in about for impact in each], impacts.usage))
     outcome = replace(outcome, findings=tuple(map(with_usage, outcome.findings, about)))
     return _report(outcome, base, output_format, uncut, impacts)
 
