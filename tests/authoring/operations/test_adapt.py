@@ -67,6 +67,7 @@ def test_it_asks_rather_than_invent_a_value_or_drop_a_parameter(repo):
     assert done[-1]["window"] == "unbridged"
     flags = [flag for action in done for flag in action.get("flags", ())]
     assert {"--drop /dry_run --reason TEXT", "--rename /cluster=/mesh", "--default /timeout=JSON"} <= set(flags)
+    assert "--rename /dry_run=/mesh" not in flags
 
     answers = (
         "--drop",
@@ -106,13 +107,23 @@ def test_it_adds_to_a_file_and_keeps_what_is_there(repo):
     )
     repo.write(ADAPTERS, written)
     assert adapt(repo)[-1]["window"] == "bridged"
-    assert repo.read(ADAPTERS).startswith(written)
+    assert repo.read(ADAPTERS) == written + "      - {op: rename, path: /q, to: /query}\n"
 
 
 def test_it_drafts_the_results_way_back(repo):
     two_versions(repo, obj(), obj(), obj("totalCount", totalCount=NUMBER), obj("total_count", total_count=NUMBER))
     assert adapt(repo)[-1]["window"] == "bridged"
     assert steps(repo, "result") == [rename("/total_count", "/totalCount")]
+
+
+def test_it_spells_out_the_result_steps_that_it_cannot_guess(repo):
+    two_versions(repo, obj(), obj(), obj("total", total=NUMBER, note=TEXT), obj("sum", sum=NUMBER))
+    out = ok(repo.run("adapt", TOOL)).out
+    wanted = ["{op: rename, path: /sum, to: /total}", "{op: drop, path: /note, reason: TEXT}"]
+    assert all(step in out for step in wanted)
+    repo.write(ADAPTERS, f"adapters: [{{to: 2.0.0, result: [{', '.join(wanted)}]}}]")
+    assert [action.get("window") for action in adapt(repo)] == ["bridged"]
+    assert "adapter-unused" not in passes(repo)
 
 
 def test_a_map_is_never_pruned(repo):

@@ -22,7 +22,7 @@ VALUES = 20
 def check_releases(seed):
     """One to three releases of a tool-like schema, of its input or of its output."""
     rng = random.Random(seed)
-    chain, adapters = [models.model(rng, 3, "object")], []
+    chain, adapters = [migrations.first_version(rng)], []
     for _ in range(rng.choice([1, 1, 2, 3])):
         model, steps = migrations.migrated(rng, chain[-1])
         chain.append(model)

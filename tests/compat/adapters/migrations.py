@@ -19,6 +19,17 @@ _SAMPLES = {
 }
 
 
+def first_version(rng):
+    """A model that most often has objects inside an array, a map, a union or another object."""
+    root = models.model(rng, 2, "object")
+    for name in rng.sample(NAMES, rng.choice([0, 1, 1, 2])):
+        part = models.model(rng, 1, rng.choice(["object", "object", "union"]))
+        for kind in rng.choice([[], ["array"], ["array"], ["map"], ["array", "array"], ["array", "object"]]):
+            part = Model(kind, {rng.choice(NAMES) if kind == "object" else "*": part}, nullable=rng.random() < 0.15)
+        root.parts[name] = part
+    return root
+
+
 def sample(rng, model, root=True, tag=None):
     """A value of a model. An open object sometimes gets a key that the model does not have."""
     if model.nullable and not (root or tag) and rng.random() < 0.2:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from toolcrib.authoring.draft import Draft
 from toolcrib.authoring.preconditions import known_version, require_consistent_folder
+from toolcrib.authoring.yaml.writer import OneLine, to_yaml
 from toolcrib.basics import semver
 from toolcrib.basics.text import inline_json, listed, shorten
 from toolcrib.changes.steps import Steps
@@ -21,6 +22,11 @@ from toolcrib.model.fields import JsonObject
 from toolcrib.model.layout import Place, split_version_id, version_id
 
 _NOTHING = DraftedSteps((), (), (), ())
+_RESULT_PROBLEMS = {
+    "removed": "is new, and older versions do not allow it",
+    "required": "may be absent, and older versions promise it",
+    "missing": "is gone, and older callers may read it",
+}
 
 
 class Answers(NamedTuple):
@@ -96,10 +102,10 @@ def _draft_adapter(draft: Draft, tool_id: str, to: str, answers: Answers) -> Non
         _ask_for_result_step(draft, subject, question)
     if calls.questions:
         draft.next_steps.append(f"run `toolcrib adapt {tool_id} --to {to}` with the flags above")
+    if results.questions:
+        draft.next_steps.append(f"add the result steps above to the adapters.yaml of {tool_id}")
     if calls.guesses or results.guesses:
-        draft.next_steps.append(
-            f"check that each guessed rename in {tool_id}'s adapter means the same under both names"
-        )
+        draft.next_steps.append(f"check that each guessed rename of {tool_id} means the same under both names")
     _report_windows(draft, tool_id, before, to)
 
 
@@ -140,7 +146,7 @@ def _write(
         row = next(row for row in rows if row["to"] == to)
         for side, steps in (("call", call), ("result", result)):
             if steps:
-                row[side] = [*(row.get(side) or ()), *map(written_step, steps)]
+                row[side] = [*(row.get(side) or ()), *(OneLine(written_step(step)) for step in steps)]
         if covers_break:
             row["covers_break"] = covers_break
         return rows
@@ -180,11 +186,15 @@ def _ask_for_flags(draft: Draft, subject: str, question: OpenQuestion) -> None:
 
 
 def _ask_for_result_step(draft: Draft, subject: str, question: OpenQuestion) -> None:
-    path = format_path(question.path)
-    problem, ops = "is new, and older versions do not allow it", "`drop` or a `rename`"
+    path, others = format_path(question.path), map(format_path, question.candidates[:3])
+    ends = [(path, other) if question.kind == "removed" else (other, path) for other in others]
+    steps = [{"op": "rename", "path": source, "to": target} for source, target in ends]
     if question.kind == "required":
-        problem, ops = "may be absent, and older versions promise it", "`default` or a `rename`"
-    message = f"In the result of {subject}, {path} {problem}. Add a {ops} under `result` in adapters.yaml"
+        steps.append({"op": "default", "path": path, "value": "VALUE"})
+    else:
+        steps.append({"op": "drop", "path": path, "reason": "TEXT"})
+    lines = " or ".join(to_yaml(OneLine(step)).strip() for step in steps)
+    message = f"In the result of {subject}, {path} {_RESULT_PROBLEMS[question.kind]}. Under `result`, add {lines}"
     draft.did("step-needed", subject, message, side="result", path=path, need=question.kind, flags=[])
 
 

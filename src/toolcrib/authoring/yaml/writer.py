@@ -27,6 +27,10 @@ class Day(str):
     """A date, which is text to toolcrib and is written without quotes."""
 
 
+class OneLine(dict[str, Json]):
+    """A mapping that is written in braces."""
+
+
 def today() -> Day:
     return day(datetime.now(UTC).date())
 
@@ -64,6 +68,7 @@ def emit(events: Iterable[Event], indentation: Indentation) -> str:
 def events_for(value: Json, flow: bool = False, quote: str | None = None) -> Iterator[Event]:
     """Yield the events that spell `value`: in brackets if `flow`, and with every string in `quote` if given."""
     if isinstance(value, dict):
+        flow = flow or isinstance(value, OneLine)
         yield ev.MappingStartEvent(None, None, True, flow_style=flow or not value)
         for key, item in value.items():
             yield from events_for(key, flow, quote)

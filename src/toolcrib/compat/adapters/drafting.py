@@ -6,12 +6,13 @@ from typing import Literal, NamedTuple
 
 from toolcrib.basics.json_values import Json, Pointer, format_pointer
 from toolcrib.compat.adapters.bridge import Bridge, CallBridge
-from toolcrib.compat.adapters.declarations import Members, Position
+from toolcrib.compat.adapters.declarations import Declarations, Members, Position
 from toolcrib.compat.adapters.keywords import always_with, closure, listed_values, types_of
 from toolcrib.compat.adapters.steps import (
     EACH,
     AdapterStep,
     Default,
+    Drop,
     Prune,
     Rename,
     Translate,
@@ -28,9 +29,12 @@ _MAX_PLACES = 2_000
 
 
 class OpenQuestion(NamedTuple):
-    """A `removed` property needs a rename, perhaps to one of the `candidates`, or a drop. A `required` one, a value."""
+    """A property that the target has `removed`, that it has `required`, or that is `missing` from a result.
 
-    kind: Literal["removed", "required"]
+    `candidates` are properties of the other schema that it may be the same as.
+    """
+
+    kind: Literal["removed", "required", "missing"]
     path: Pointer
     candidates: tuple[Pointer, ...] = ()
 
@@ -86,13 +90,19 @@ class _Drafter:
         return [*self._given, *self._steps[start:], *defaults, *(step for step in prunes if step.path not in done)]
 
     def questions(self) -> Iterable[OpenQuestion]:
-        unclaimed = [path for path in self._target.paths if not self._arrives(path)]
-        for path in self._removed:
-            if (now := self._now(path, of_value=False)) and not self._target.declares(now):
-                near = [each for each in unclaimed if each[:-1] == now[:-1] or _alike(each[-1], now[-1])]
-                near.sort(key=lambda each: not _alike(each[-1], now[-1]))
-                yield OpenQuestion("removed", now, tuple(each for each in near if _items(each) == _items(now)))
-        yield from (OpenQuestion("required", path) for path in self._required)
+        unclaimed = {path: _types_at(self._target, path) for path in self._target.paths if not self._arrives(path)}
+        ends = ((path, self._now(path, of_value=False)) for path in self._source.paths)
+        homeless = {end: _types_at(self._source, path) for path, end in ends if end and not self._target.declares(end)}
+        for end in (self._now(path, of_value=False) for path in self._removed):
+            if end in homeless:
+                yield OpenQuestion("removed", end, _candidates(end, homeless[end], unclaimed))
+        given_up = [step.path for step in self._steps if isinstance(step, Drop | Default)]
+        optional = [] if self._is_call else [path for path in unclaimed if path not in self._required]
+        for path in self._required:
+            yield OpenQuestion("required", path, _candidates(path, unclaimed.get(path, set()), homeless))
+        for path in optional:
+            if not any(leads_to(each, path) for each in given_up) and path[:-1] not in unclaimed:
+                yield OpenQuestion("missing", path, _candidates(path, unclaimed[path], homeless))
 
     def _now(self, path: Pointer, of_value: bool = True) -> Pointer | None:
         """Where the steps so far leave a path of the source."""
@@ -187,6 +197,17 @@ class _Drafter:
         return path[-1] in _required(holder)
 
 
+def _candidates(path: Pointer, types: set[str], others: dict[Pointer, set[str]]) -> tuple[Pointer, ...]:
+    """The others of a like type that a rename could join to a path: those with its name, then its neighbours."""
+    reachable = [other for other, theirs in others.items() if types & theirs and _items(other) == _items(path)]
+    namesakes = [other for other in reachable if _alike(other[-1], path[-1])]
+    return tuple(dict.fromkeys([*namesakes, *(other for other in reachable if other[:-1] == path[:-1])]))
+
+
+def _types_at(schema: Declarations, path: Pointer) -> set[str]:
+    return _types(schema.at(path[:-1]).part(path[-1])) - {"null"}
+
+
 def _alike(one: str | int, other: str | int) -> bool:
     """Whether two names differ only in letter case and separators."""
     return len({re.sub(r"[-_. ]", "", str(name)).casefold() for name in (one, other)}) == 1
@@ -209,7 +230,8 @@ def _is_closed(nodes: Iterable[SchemaNode]) -> bool:
 
 
 def _types(position: Position) -> set[str]:
-    return set.intersection(types_of(()), *map(_types_allowed, position.seeds))
+    """The subschemas at a position may come from different variants, so any of their types may be there."""
+    return set().union(*map(_types_allowed, position.seeds)) if position.seeds else types_of(())
 
 
 def _types_allowed(node: SchemaNode) -> set[str]:
