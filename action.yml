@@ -15,6 +15,11 @@ inputs:
     description: Where to build the catalog if the check passes. By default nothing is built.
     default: ""
 
+outputs:
+  summary:
+    description: The path of the uncut summary, to upload as an artifact. It is written whether or not the check passes.
+    value: ${{ runner.temp }}/toolcrib-summary.md
+
 runs:
   using: composite
   steps:
@@ -42,6 +47,7 @@ runs:
         if [ -n "$BASE" ]; then check+=(--base "$BASE"); fi
         if [ -n "$AGAINST" ]; then check+=(--against "$AGAINST"); fi
         "${check[@]}" --format markdown >> "$GITHUB_STEP_SUMMARY" || true
+        "${check[@]}" --format markdown --uncut > "$RUNNER_TEMP/toolcrib-summary.md" || true
         "${check[@]}" --format github
     - name: Build
       if: inputs.out != ''

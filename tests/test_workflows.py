@@ -55,6 +55,19 @@ def test_a_failing_check_annotates_summarises_and_fails_the_step(repo, runner, j
     done = runner(steps, "Check", repo, AGAINST="main")
     assert (done.returncode, done.stdout[:13]) == (1, "::error file=")
     assert "## ❌ Fails" in (tmp_path / "summary.md").read_text()
+    if source == "action":
+        assert "## ❌ Fails" in (tmp_path / "runner/toolcrib-summary.md").read_text()
+
+
+def test_the_uncut_summary_of_a_failing_change_is_uploaded(repo, runner, jobs, tmp_path):
+    steps = jobs["check"]["steps"]
+    repo.add_version("1.1.0", 100)
+    repo.append(VERSION_FILE, f"notes: {'word ' * 20_000}The end.\n")
+    assert runner(steps, "Write the uncut summary", repo).returncode == 0
+    [upload] = [step for step in steps if "upload-artifact" in step.get("uses", "")]
+    path = Path(upload["with"]["path"].replace("${{ runner.temp }}", str(tmp_path / "runner")))
+    assert (upload["if"], upload["with"]["name"]) == ("${{ !cancelled() }}", "summary")
+    assert all(words in path.read_text() for words in ("## ❌ Fails", "The end."))
 
 
 @pytest.fixture

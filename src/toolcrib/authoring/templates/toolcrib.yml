@@ -40,6 +40,16 @@ jobs:
         run: |
           toolcrib check --registry "$REGISTRY" --format markdown >> "$GITHUB_STEP_SUMMARY" || true
           toolcrib check --registry "$REGISTRY" --format github
+      # The summary above is cut to fit a comment if the change is very large.
+      - name: Write the uncut summary
+        if: ${{ !cancelled() }}
+        run: toolcrib check --registry "$REGISTRY" --format markdown --uncut > "$RUNNER_TEMP/summary.md" || [ $? = 1 ]
+      - uses: actions/upload-artifact@v7
+        if: ${{ !cancelled() }}
+        with:
+          name: summary
+          path: ${{ runner.temp }}/summary.md
+          overwrite: true
       - name: Verify CODEOWNERS
         if: ${{ !cancelled() }}
         env:
