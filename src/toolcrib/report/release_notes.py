@@ -5,6 +5,7 @@ from dataclasses import asdict
 
 from click import style
 
+from toolcrib.basics.dates import rfc3339
 from toolcrib.basics.text import counted, inline_json, printable, shorten
 from toolcrib.changes.release_notes import AddedVersion, ReleaseNotes, Row
 from toolcrib.changes.review.access import AccessChange, BindingChange, Holding
@@ -18,7 +19,7 @@ from toolcrib.model.layout import version_id
 from toolcrib.report.differences import COLOURS, change_data
 from toolcrib.report.document import Item, Priority, Section, document
 from toolcrib.report.markdown import prose
-from toolcrib.report.review.access import bindings_section, moves_section, teams_section
+from toolcrib.report.review.access import bindings_section, level_of, moves_section, teams_section
 
 # A line and the lines that belong under it. Backticks mark code.
 Entry = tuple[str, Sequence[str]]
@@ -76,7 +77,7 @@ def notes_markdown(notes: ReleaseNotes) -> str:
 
 def notes_data(notes: ReleaseNotes) -> JsonObject:
     def holding(held: Holding | None) -> JsonObject | None:
-        return None if held is None else asdict(held)
+        return None if held is None else asdict(held) | {"until": held.until and rfc3339(held.until)}
 
     return {
         "verdict": notes.verdict,
@@ -173,7 +174,7 @@ def _access(change: AccessChange) -> str:
         if holding is None:
             return "nothing"
         version = f" at {holding.version}" if holding.version else ""
-        return holding.level + version + ("" if holding.service == "served" else f" ({holding.service})")
+        return level_of(holding) + version + ("" if holding.service == "served" else f" ({holding.service})")
 
     terms = change.now.terms if change.now and change.is_gain else {}
     remarks = "".join(f"; {'range' if key == 'version' else key}: {value}" for key, value in terms.items())

@@ -84,7 +84,7 @@ def _target(tool: BoundTool) -> str:
 
 def _gain_and_loss(change: AccessChange, risk: Risk) -> Iterator[_Entry]:
     before, now = change.before, change.now
-    levels = " → ".join(dict.fromkeys(_level(holding) for holding in (before, now) if holding))
+    levels = " → ".join(dict.fromkeys(level_of(holding) for holding in (before, now) if holding))
     notes = _service_notes(before, now)
     if now and change.is_gain:
         priority = Priority.DETAIL if now.level == "discover" else PRIORITIES[risk]
@@ -97,7 +97,8 @@ def _gain_and_loss(change: AccessChange, risk: Risk) -> Iterator[_Entry]:
         yield _Entry(priority, _LOSES, _caption(levels, notes), "", code(change.tool_id))
 
 
-def _level(holding: Holding) -> str:
+def level_of(holding: Holding) -> str:
+    """The level and, if it expires, when and what is left."""
     if holding.until is None:
         return holding.level
     afterwards = f", then {holding.standing_level}" if holding.standing_level else ""
