@@ -15,7 +15,7 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp.server.mcpserver import MCPServer
 
 from tests.publish.support import add_tool, build
-from tests.support import ROOT
+from tests.support import ROOT, TOOL_FOLDER
 
 SERVER_FILE = "registry/servers/warehouse/server.yaml"
 
@@ -75,7 +75,10 @@ def test_the_docs_gateway_enforces_grants_and_pins(repo, warehouse):
     page = (ROOT / "docs/python-api.md").read_text("utf-8")
     repo.write("gateway.py", re.search(r"```python\n(# gateway\.py.*?)```", page, re.DOTALL)[1])
     add_tool(repo, "warehouse/purge", {"support": "discover"})
-    repo.add_version("2.0.0", maximum=100, current=True)
+    repo.add_version("2.0.0", maximum=900, current=True)
+    repo.write(
+        f"{TOOL_FOLDER}/adapters.yaml", "adapters: [{to: 2.0.0, call: [{op: translate, path: /sql, values: {a: A}}]}]"
+    )
     build(repo)
     arguments = ["gateway.py", "dist/teams/support/catalog.json", "support", "warehouse"]
 
@@ -91,4 +94,4 @@ def test_the_docs_gateway_enforces_grants_and_pins(repo, warehouse):
     assert allowed == (False, "500 rows")
     assert too_many[0] and too_many[1].startswith("/limit: ")
     assert not_granted == (True, "no such tool")
-    assert warehouse["calls"] == ["a"]
+    assert warehouse["calls"] == ["A"]
