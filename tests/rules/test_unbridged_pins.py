@@ -5,6 +5,7 @@ import pytest
 from tests.authoring.helpers import files, import_list, ok, release, tool
 from tests.support import TOOL, TOOL_FOLDER
 from tests.windows import ADAPTERS, RENAMED, add_adapter, release_renamed, waive
+from toolcrib import workers
 from toolcrib.changes import windows
 
 
@@ -51,6 +52,7 @@ def test_as_an_error_it_stops_a_release_until_there_is_an_adapter(strict):
     refused = release_renamed(strict)
     assert (refused.code, files(strict)) == (1, before)
     assert "--adapt" in refused.out
+    assert "--no-promote" in refused.out
     assert "unbridged" in ok(release_renamed(strict, "--no-promote")).out
     assert strict.run("promote", TOOL).code == 1
     add_adapter(strict)
@@ -127,5 +129,16 @@ def test_the_headline_counts_a_pinned_team_until_its_window_is_bridged(repo):
     repo.commit()
     release_renamed(repo)
     assert all(team in headline() for team in ("analytics", "data", "support"))
+    assert "reaches `analytics`, `data`, `support`\n" in repo.run("check", "--format", "markdown").out
     add_adapter(repo)
     assert [team for team in ("analytics", "data", "support") if team in headline()] == ["data"]
+
+
+def test_workers_judge_windows_as_the_main_process_does(repo, monkeypatch):
+    release_renamed(repo)
+    alone = repo.validate().out
+    monkeypatch.setattr(workers, "FEWEST_JOBS", 1)
+    assert repo.validate().out == alone
+    add_adapter(repo)
+    ok(repo.run("build"))
+    assert ">bridged</span>" in repo.read("dist/migrations.html")

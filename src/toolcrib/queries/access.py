@@ -31,17 +31,20 @@ class Entitlement(NamedTuple):
     standing_level: PermissionLevel | None  # what the team holds without an expiring grant
 
 
-def who_can(catalog: Inventory, steps: Steps, tool_id: str, level: PermissionLevel = "discover") -> list[Entitlement]:
-    """The teams that hold `level` or more: the owner, then the others by id."""
+def who_can(
+    catalog: Inventory, steps: Steps, tool_id: str, level: PermissionLevel = "discover", windows: Windows | None = None
+) -> list[Entitlement]:
+    """The teams that hold `level` or more: the owner, then the others by id. `windows` hands on what is judged."""
     access = tool_access_of(catalog)[catalog.tool(tool_id).tool_id]
     team_ids = sorted(access.teams(level), key=lambda team_id: team_id != access.owner_team)
-    return _entitlements(catalog, steps, access, team_ids)
+    return _entitlements(catalog, steps, windows or Windows.of_catalog(catalog, steps), access, team_ids)
 
 
 def access_of(catalog: Inventory, steps: Steps, team_id: str, level: PermissionLevel = "discover") -> list[Entitlement]:
     """The tools on which the team holds `level` or more."""
     held = [access for access in discoverable(catalog, team_id) if access.allows(team_id, level)]
-    return [entitlement for access in held for entitlement in _entitlements(catalog, steps, access, [team_id])]
+    windows = Windows.of_catalog(catalog, steps)
+    return [each for access in held for each in _entitlements(catalog, steps, windows, access, [team_id])]
 
 
 def windows_of(entitlements: Iterable[Entitlement]) -> list[Migration]:
@@ -79,8 +82,9 @@ def _reason(access: ToolAccess, team_id: str) -> str | None:
     return grant.reason if grant else None
 
 
-def _entitlements(catalog: Inventory, steps: Steps, access: ToolAccess, team_ids: list[str]) -> list[Entitlement]:
-    windows = Windows.of_catalog(catalog, steps)
+def _entitlements(
+    catalog: Inventory, steps: Steps, windows: Windows, access: ToolAccess, team_ids: list[str]
+) -> list[Entitlement]:
     migrations = {
         team_id: each
         for each in migrations_of(catalog, steps, windows, access.tool_id, team_ids)

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 
 from toolcrib.changes.steps import LABELS, Steps
-from toolcrib.changes.windows import BRIDGE_CAVEAT
+from toolcrib.changes.windows import BRIDGE_CAVEAT, Windows, open_windows
 from toolcrib.health.trends import ServerHealth
 from toolcrib.model.calls.usage import Usage
-from toolcrib.model.catalog import Catalog
+from toolcrib.model.catalog import Catalog, tool_access_of
 from toolcrib.model.entities import Team, Tool
 from toolcrib.publish.clients import ClientConfig
 from toolcrib.publish.encoding import File
@@ -34,8 +34,11 @@ class Pages:
         for grant in self._unused:
             self._unused_teams.setdefault(grant.tool_id, []).append(grant.team_id)
         self._catalog, self._steps, self._health = catalog, steps, health
-        self._statuses = {tool.tool_id: statuses_of(catalog, tool) for tool in catalog.tools}
-        self._access = {tool.tool_id: who_can(catalog, steps, tool.tool_id) for tool in catalog.tools}
+        windows, tool_access = Windows.of_catalog(catalog, steps), tool_access_of(catalog)
+        # A window without adapters needs little more than its step, which is judged already.
+        with windows.prefetching(open_windows(tool_access[tool.tool_id] for tool in catalog.tools if tool.adapters)):
+            self._statuses = {tool.tool_id: statuses_of(catalog, tool) for tool in catalog.tools}
+        self._access = {tool_id: who_can(catalog, steps, tool_id, windows=windows) for tool_id in self._statuses}
         self._migrations = {tool_id: windows_of(access) for tool_id, access in self._access.items()}
         self._tools_of_server: dict[str, list[Tool]] = {server.server_id: [] for server in catalog.servers}
         self._access_of_team: dict[str, list[Entitlement]] = {team.team_id: [] for team in catalog.teams}

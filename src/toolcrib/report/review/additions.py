@@ -87,8 +87,8 @@ def by_seriousness(versions: Iterable[NewVersion]) -> list[NewVersion]:
 
 def version_items(review: Review) -> Iterator[Item]:
     reached: dict[tuple[str, str], set[str]] = {}
-    for move in review.breaking_moves:
-        reached.setdefault((move.now.tool_id, move.new), set()).update(move.teams)
+    for each in review.reached_by_breaks:
+        reached.setdefault((each.tool_id, each.number), set()).update(each.teams)
     for version in by_seriousness(review.new_versions):
         is_current = review.delta.head.tools[version.tool_id].data.current_version == version.number
         priority = Priority.RISKY if version.breaks else Priority.DETAIL

@@ -31,6 +31,9 @@ def check_changed_windows(delta: Delta, strict: bool) -> Iterator[Finding]:
     """Report the unbridged windows that a change opens or changes."""
     for access, window, teams, origin in unbridged_windows(delta, strict):
         finding = _unbridged(delta.head, access, window, teams)
+        if window.end not in delta.versions_before(access.tool_id):
+            first = f"to write the adapter before {window.end} is current, publish it with --no-promote"
+            finding = replace(finding, notes=(*finding.notes, first))
         if origin == "opened":
             yield finding
         else:
