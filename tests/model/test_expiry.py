@@ -109,7 +109,44 @@ def test_files_that_cannot_expire_are_as_without_the_grant(repo, standing):
     without, config = files(built(repo)), repo.run("config", "support", "--client", "claude-code").out
     grants(repo, *standing, row(end=FUTURE))
     assert files(built(repo)) == without and any(name.endswith("records.json") for name in without)
-    assert repo.run("config", "support", "--client", "claude-code").out == config
+    result = repo.run("config", "support", "--client", "claude-code")
+    assert result.out == config and f"leaves out the expiring grants on {TOOL}" in result.err
+
+
+@pytest.mark.parametrize("end", [None, FUTURE])
+def test_only_a_standing_admin_approves_changes(repo, end):
+    repo.write("registry/registry.yaml", {"format": 1, "name": "Small", "maintainers": ["@acme/platform"]})
+    for team in ("data", "support"):
+        repo.write(f"registry/teams/{team}.yaml", {"name": team, "codeowners": [f"@acme/{team}"]})
+    grants(repo, row("admin", end))
+    assert repo.run("codeowners", "--admins").code == 0
+    [written] = repo.root.rglob("CODEOWNERS")
+    assert ("@acme/support" in written.read_text()) == (end is None)
+
+
+def test_a_team_with_only_an_expiring_grant_has_a_window(repo):
+    repo.add_version("2.0.0", 100, current=True)
+    grants(repo, row(end=FUTURE, version="^1.0.0"))
+    [held] = repo.run("access", "support", "--format", "json").json["access"]
+    assert (held["resolved_version"], held["window"]) == ("1.0.0", "unbridged")
+    assert [(each["rule"], each["teams"]) for each in repo.validate().findings()] == [("pin-unbridged", ["support"])]
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "verb"),
+    [
+        (None, FUTURE, "Taken from"),
+        (FUTURE, PAST, "Taken from"),
+        (PAST, FUTURE, "Given to"),
+        (FUTURE, None, "Given to"),
+    ],
+)
+def test_the_summary_takes_a_later_end_for_a_gain(repo, before, after, verb):
+    grants(repo, row(end=before))
+    repo.commit()
+    grants(repo, row(end=after))
+    summary = repo.run("check", "--base", "HEAD", "--format", "markdown").out
+    assert [each for each in ("Taken from", "Given to") if each in summary] == [verb] and "2999-03-27 18:00" in summary
 
 
 def test_only_its_own_team_sees_the_grant_in_a_view(repo):

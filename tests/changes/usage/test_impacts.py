@@ -98,6 +98,8 @@ def test_a_move_counts_the_moved_teams_alone(used):
     result = checked(used)
     assert notes(result, "consumer-broken") and not any("support" in n for n in notes(result, "consumer-broken"))
     assert any("of 1 recorded call, none uses `/limit`" in note for note in notes(result, "consumer-broken"))
+    [pinned] = notes(result, "pin-unbridged")
+    assert pinned.startswith("usage: support made 1 call that uses `/limit`") and "cannot tell" in pinned
 
 
 def test_a_parameter_is_followed_through_adapters(used):

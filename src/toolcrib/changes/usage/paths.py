@@ -72,11 +72,11 @@ def _at(schema: Json, anchor: tuple[str, ...], reach: Reach) -> Concern:
 
 def _holds(reached: set[Members], anchor: tuple[str, ...]) -> bool:
     """Whether the subschema applies there, or to an item or a map's entry there, which have no path of their own."""
-    seen: set[Members] = set()
-    while reached := reached - seen:
+    seen: set[object] = set()
+    while reached := {members for members in reached if members.nodes not in seen}:
         if any(tuple(map(str, node.pointer)) == anchor for members in reached for node in members.nodes):
             return True
-        seen |= reached
+        seen.update(members.nodes for members in reached)
         reached = _entries(reached)
     return False
 

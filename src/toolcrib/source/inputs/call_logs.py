@@ -68,7 +68,7 @@ class _Log:
                     continue
                 self.skipped += 1
                 self._first_fault = self._first_fault or f"{self._path}:{number}: {_fault(error, line)}"
-                is_foreign |= line.endswith(b"\n") or not _LINE_START.startswith(line[: len(_LINE_START)])
+                is_foreign |= not line.startswith(b"{") or error.errors()[0]["type"] != "json_invalid"
                 if (rest := self._after_cut(line)) is None:
                     continue
                 call = rest
