@@ -4,9 +4,11 @@
 
 Each case runs at a quarter of its size and at its full size, in memory, and is timed in CPU seconds without the
 reading of files. Work that is linear takes four times as long at the full size, and a nested scan up to sixteen.
+The growth in function calls is the same on every run, but does not see a scan within one call, such as `in` a list.
 """
 
 import argparse
+import cProfile
 import gc
 import json
 import time
@@ -83,16 +85,18 @@ def loaded(files, like=None):
     return load(Tree("registry", items, lambda paths: map(contents.get, paths)), like)
 
 
-def seconds(before, now):
-    """Of the check, and of the summary."""
+def measure(before, now):
+    """The seconds of the check and of the summary, and the function calls of both."""
     base = loaded(before)
     head = loaded(now, base)
     gc.collect()
-    start = time.process_time()
-    outcome = checks.check(head, base)
-    checked = time.process_time()
-    render_summary(outcome, Base("0" * 40, "the base"))
-    return checked - start, time.process_time() - checked
+    with cProfile.Profile() as profile:
+        start = time.process_time()
+        outcome = checks.check(head, base)
+        checked = time.process_time()
+        render_summary(outcome, Base("0" * 40, "the base"))
+        end = time.process_time()
+    return checked - start, end - checked, sum(entry.callcount for entry in profile.getstats())
 
 
 def main():
@@ -100,13 +104,12 @@ def main():
     parser.add_argument("--scale", type=float, default=1.0, help="multiplies each case's size")
     scale = parser.parse_args().scale
     gc.disable()  # its passes over the loaded registry would hide the growth of our own work
-    print(f"{'':30}{'N':>6}{'check':>9}{'growth':>8}{'summary':>9}{'growth':>8}")
+    print(f"{'Growth for 4 times the size':30}{'N':>6}{'check':>9}{'summary':>9}{'calls':>9}")
     for name, (make, size) in CASES.items():
-        full = round(size * scale)
-        seconds(*make(2))  # imports
-        small, large = seconds(*make(full // 4)), seconds(*make(full))
-        columns = "".join(f"{b:8.2f}s{b / a:7.1f}x" for a, b in zip(small, large, strict=True))
-        print(f"{name:30}{full:6,}{columns}", flush=True)
+        full = 4 * round(size * scale / 4)
+        measure(*make(2))  # imports
+        small, large = measure(*make(full // 4)), measure(*make(full))
+        print(f"{name:30}{full:6,}", *(f"{b / a:7.1f}x" for a, b in zip(small, large, strict=True)), flush=True)
 
 
 if __name__ == "__main__":
