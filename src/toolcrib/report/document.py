@@ -11,7 +11,6 @@ from toolcrib.basics.text import counted
 # A GitHub comment holds 65,536 characters. Counting bytes keeps a step summary within its limit too.
 MAX_BYTES = 64_000
 
-_SHARE = 1_200  # what each section keeps, however much there is of a higher priority
 _FIRST_PART = 6_000  # what a long item keeps, until every other item has its place
 _FRAME = 250  # at most, a section's heading, fold and count of what is left out
 _NOTICE = 400  # at most, the notice that the document is cut
@@ -78,13 +77,15 @@ def _size(text: str) -> int:
 def _allot(sections: Sequence[Sequence[Item]], room: int) -> list[list[int]]:
     """For each section, the bytes allowed to each of the items that it keeps, which are its first ones."""
     sizes = [[_size(item.text) for item in items] for items in sections]
+    # A third of the room is shared evenly, so that no section is crowded out by those of a higher priority.
+    share = max(room // (3 * len(sections)), 2 * _CUT_MARK)
     queue: list[tuple[int, int, int, int, int]] = []
     for index, items in enumerate(sections):
         offset = 0
         for position, item in enumerate(items):
             size = min(sizes[index][position], _FIRST_PART)
-            if offset < _SHARE:
-                queue.append((-1, offset, index, position, min(size, _SHARE)))
+            if offset < share:
+                queue.append((-1, offset, index, position, min(size, share)))
             # By offset, so that sections take turns among items of one priority.
             queue.append((item.priority, offset, index, position, size))
             offset += size
