@@ -182,6 +182,11 @@ def test_any_arguments_get_a_refusal_rather_than_work_without_end(make):
     assert "cannot be checked" in refusal(release(obj(a={}), obj(b={}), rename("/a", "/b")), {"a": make()})
 
 
+def test_a_number_too_long_to_spell_is_refused():
+    catalog = release(obj(a={}), obj(a={}), step("translate", "/a", values={"1": 2}))
+    assert "cannot be checked" in refusal(catalog, {"a": 10**5000})
+
+
 def test_a_costly_pattern_and_a_flood_of_faults_are_bounded():
     costly = obj(a=TEXT | {"pattern": "^((?=a)a*)*b$"})
     assert "cannot be checked" in refusal(release(costly, costly), {"a": "a" * 50_000})

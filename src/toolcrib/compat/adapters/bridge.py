@@ -18,6 +18,7 @@ from toolcrib.compat.adapters.steps import (
     destination,
     format_path,
     leads_to,
+    named_paths,
     origins,
 )
 from toolcrib.compat.budget import Budget, Undecided
@@ -89,8 +90,10 @@ class Bridge:
             return adapted, list(dict.fromkeys(obstacles))[:MAX_OBSTACLES] if obstacles else []
         except Undecided as reason:
             return None, [Obstacle("unreadable", (), str(reason))]
-        except (RecursionError, UnicodeError):
-            return None, [Obstacle("unreadable", (), "it nests too deeply, or holds text that is not Unicode")]
+        except RecursionError:
+            return None, [Obstacle("unreadable", (), "it nests too deeply")]
+        except ValueError:
+            return None, [Obstacle("unreadable", (), "it holds text that is not Unicode, or an endless number")]
 
     def _carry(self, given: Json) -> tuple[Json, list[Obstacle]]:
         value, size = checked_copy(given)
@@ -158,9 +161,17 @@ class CallBridge(Bridge):
         except (Undecided, UnicodeError) as reason:
             return [Obstacle("unreadable", (), str(reason))]
 
+    @cached_property
+    def _known_names(self) -> set[str | int]:
+        """A key with any other name is neither unreviewed nor retired, wherever it stands."""
+        schemas = (self.source, self.target, *self.earlier)
+        names = {token for step in self.steps for path in named_paths(step) for token in path}
+        return names.union(*(schema.property_names for schema in schemas))
+
     def _unreviewed(self, call: Json, adapted: Json) -> Iterator[Obstacle]:
         """The keys of which the source knows nothing, and which the target declares where they are or would end up."""
-        unknown, budget = list(self.source.unmentioned(call)), Budget(WALK_STEPS)
+        budget = Budget(WALK_STEPS)
+        unknown = [pointer for pointer in self.source.unmentioned(call) if pointer[-1] in self._known_names]
         read = {key.pointer for key in self.target.keys(adapted, exact=False) if key.declared} if unknown else set()
         for pointer in unknown:
             budget.spend(1 + len(pointer) * (2 + len(self.steps)) ** 2 // 8)
@@ -183,7 +194,8 @@ class CallBridge(Bridge):
 
     def _retired(self, call: Json, adapted: Json) -> Iterator[Obstacle]:
         """The keys that the target would ignore, though the source or an earlier version declares them."""
-        ignored = dict.fromkeys(key.pointer for key in self.target.keys(adapted) if key.ignored)
+        known = (key for key in self.target.keys(adapted) if key.pointer[-1] in self._known_names)
+        ignored = dict.fromkeys(key.pointer for key in known if key.ignored)
         sent = {destination(self.steps, key.pointer): key for key in self.source.keys(call)} if ignored else {}
         told: set[Pointer] = set()
         declared_earlier: set[Pointer] | None = None

@@ -30,7 +30,7 @@ from toolcrib.compat.budget import Budget, Undecided
 from toolcrib.compat.schema.checker import checked_copy
 from toolcrib.compat.schema.document import SchemaDocument, SchemaNode
 from toolcrib.compat.schema.validator import SchemaValidator
-from toolcrib.compat.schema.walk import ON_ITEMS
+from toolcrib.compat.schema.walk import APPLICATORS, ON_ITEMS
 
 # A key that is sent where `ignored` is true goes unread, as does all that is inside an undeclared one.
 Setting = Literal["root", "nested", "ignored"]
@@ -125,6 +125,7 @@ class Position:
         self.always = closure(seeds, always_with)
         self.widest = owner.members(closure(seeds, possibly_with), setting)  # As if every alternative applied.
         self.varies = len(self.widest.nodes) > len(self.always)
+        self._by_tags: dict[object, Members] = {}
 
     @cached_property
     def has_declarations(self) -> bool:
@@ -138,6 +139,12 @@ class Position:
 
         Unless `exact`, that is everything but the alternatives that its type or a tag rules out.
         """
+        budget.spend(1 + len(self._tags))
+        tags = [value.get(name, ...) for name in self._tags] if isinstance(value, dict) else []
+        key = (exact, isinstance(value, dict), *((type(tag), tag) for tag in tags))
+        only_tags_count = not any(isinstance(tag, dict | list) or len(str(tag)) > 100 for tag in tags)
+        if only_tags_count and key in self._by_tags:
+            return self._by_tags[key]
 
         def onward(node: SchemaNode) -> list[SchemaNode]:
             budget.spend(4)
@@ -149,12 +156,21 @@ class Position:
             return found + [arm.node for arm in conditional if not exact or holds(arm.test) != arm.unless]
 
         def holds(test: SchemaNode | str | None) -> bool:
+            nonlocal only_tags_count
+            only_tags_count = False
             if isinstance(test, SchemaNode):
                 budget.spend(20 + 4 * checked_copy(value)[1])
                 return self.owner.validator(test).accepts(value)
             return isinstance(value, dict) and test in value
 
-        return self.owner.members(closure(self.seeds, onward), self.setting)
+        members = self.owner.members(closure(self.seeds, onward), self.setting)
+        return _remember(self._by_tags, key, members) if only_tags_count else members
+
+    @cached_property
+    def _tags(self) -> list[str]:
+        """The keys by whose values some alternative may be ruled out."""
+        branches = (branch for node in self.widest.nodes for branch in node.children(UNIONS))
+        return list({name: None for branch in branches for name, _ in types_and_tags(branch)[1]})
 
     def may_be_free_form(self, value: Json, budget: Budget) -> bool:
         """Whether, in some variant that its tags leave open, nothing is said of the object's keys."""
@@ -193,6 +209,12 @@ class Declarations:
     def declares(self, path: Pointer) -> bool:
         """Whether some variant declares the key at `path`."""
         return bool(path) and path[-1] in self.at(path[:-1]).declared
+
+    @cached_property
+    def property_names(self) -> set[str]:
+        """Every name under `properties`, wherever it is in the schema."""
+        nodes = closure([self.document.root], lambda node: node.targets() + node.children(APPLICATORS))
+        return {name for node in nodes for name in node.keywords.get("properties", ())}
 
     @cached_property
     def paths(self) -> list[Pointer]:
