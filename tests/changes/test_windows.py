@@ -74,6 +74,11 @@ BRIDGED = {
         blocks(variant("a", y=TEXT), variant("b")),
         rename("/blocks/*/x", "/blocks/*/y"),
     ),
+    "many variants with parts of their own": (
+        blocks(*(variant(n, data=obj(x=TEXT, **{f"own{n}": TEXT})) for n in range(20))),
+        blocks(*(variant(n, data=obj(y=TEXT, **{f"own{n}": TEXT})) for n in range(20))),
+        rename("/blocks/*/data/x", "/blocks/*/data/y"),
+    ),
     "a recursive definition": (tree(root=1), tree(top=1), rename("/root", "/top")),
     "a new option of a moved object": (obj(o=Q), obj(p=obj(q=TEXT, n=NUMBER)), rename("/o", "/p")),
 }

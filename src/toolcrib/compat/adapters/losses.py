@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from itertools import combinations
+from itertools import combinations, starmap
 from typing import NamedTuple
 
 from toolcrib.basics.json_values import Pointer
@@ -18,6 +18,7 @@ from toolcrib.compat.adapters.keywords import (
 )
 from toolcrib.compat.adapters.preimage import AsGiven
 from toolcrib.compat.adapters.steps import AdapterStep, destination, leads_to, named_paths
+from toolcrib.compat.logic.outline import disjoint, outline
 from toolcrib.compat.logic.terms import FALSE, TRUE, Lazy, Pattern, Term
 from toolcrib.compat.logic.translation import Translator
 from toolcrib.compat.schema.document import SchemaNode
@@ -48,6 +49,7 @@ class Losses:
         self._source, self._target = source, target
         self._guards: dict[Position, dict[SchemaNode, Term]] = {}
         self._inside: dict[tuple[Position, Position], Term] = {}
+        self._known_exclusive: dict[tuple[Term, ...], bool] = {}
         # From this index on, neither schema tells one item of an array from another.
         self._last_index = max(
             len(each.document.node(pointer).item_schemas()[0])
@@ -199,7 +201,19 @@ class Losses:
             members = position.owner.members(nodes, position.setting)
             return members.member(None, way.matching) if way.token == _UNNAMED else members.part(way.token)
 
-        return case(tuple(n for n in giving if guards[n] is TRUE), [n for n in giving if guards[n] is not TRUE])
+        always, maybe = tuple(n for n in giving if guards[n] is TRUE), [n for n in giving if guards[n] is not TRUE]
+        if not self._exclusive(tuple(guards[node] for node in maybe)):
+            return case(always, maybe)
+        # As in a tagged union. One case for each, rather than for each combination.
+        none = terms.all([case(always, []), *(~guards[node] for node in maybe)])
+        return terms.any([*(terms.all([case((*always, node), []), guards[node]]) for node in maybe), none])
+
+    def _exclusive(self, conditions: tuple[Term, ...]) -> bool:
+        """True only if no value meets two of them."""
+        if conditions not in self._known_exclusive:
+            self._terms.budget.spend(len(conditions) ** 2 // 8)
+            self._known_exclusive[conditions] = all(starmap(disjoint, combinations(map(outline, conditions), 2)))
+        return self._known_exclusive[conditions]
 
     def _some(self, way: _Way, term: Term) -> Term:
         if isinstance(way.token, int):

@@ -16,6 +16,7 @@ from toolcrib.compat.schema.workload import MAX_VISITS
 MAX_VALUES = 200_000
 MAX_DEPTH = 100
 _CHARACTERS_A_STEP = 16
+_VISITS_A_STEP = 20  # Without errors to collect, jsonschema-rs visits a subschema in some tens of nanoseconds.
 _SCALARS = frozenset({int, bool, type(None)})
 
 
@@ -103,7 +104,7 @@ def _steps_per_part(node: SchemaNode, known: dict[SchemaNode, float]) -> float:
         keywords = node.keywords
         patterns = [*keywords.get("patternProperties", ()), *([keywords["pattern"]] if "pattern" in keywords else [])]
         if keywords.keys().isdisjoint(("unevaluatedProperties", "unevaluatedItems")):
-            own = 1 + len(keywords.get("enum", ())) / 100 + sum(map(_steps_per_match, patterns))
+            own = (1 + len(keywords.get("enum", ())) / 10) / _VISITS_A_STEP + sum(map(_steps_per_match, patterns))
             known[node] = own + sum(
                 _steps_per_part(each, known) for each in node.targets() + node.children(APPLICATORS)
             )
