@@ -48,6 +48,7 @@ ROW = {
         ([LOG], ""),
         ([b"\xef\xbb\xbf" + LOG.replace(b"\n", b"\r\n\r\n")], ""),
         ([LOG.rstrip()], ""),
+        ([LOG.replace(b"\n", b"", 1).replace(b"\n", b"\r")], ""),
         ([LOG.replace(b"10:00:00Z", b"12:00:00+02:00", 1).replace(b'Z"', b'"', 1)], ""),
         ([b"", *map(gzip.compress, LOG.splitlines(keepends=True)[::-1])], ""),
         ([b"".join(map(gzip.compress, LOG.splitlines(keepends=True)))], ""),
@@ -59,7 +60,7 @@ ROW = {
         ([gzip.compress(LOG)[:-6]], "0: the compressed file is cut off"),
         ([gzip.compress(LOG) + b"junk"], "0: the compressed file is damaged"),
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_logs_give_the_same_counts_however_they_are_stored(repo, files, warning):
     for index, content in enumerate(files):

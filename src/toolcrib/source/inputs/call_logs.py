@@ -2,6 +2,7 @@
 
 import gzip
 import os
+import re
 import sys
 import zlib
 from codecs import BOM_UTF8
@@ -21,7 +22,7 @@ from toolcrib.model.errors import ToolcribError
 
 MAX_LINE_BYTES = 2**20
 _GZIP = b"\x1f\x8b"
-_LINE_START = b'{"time"'
+_CALL_START = re.compile(rb'(?=\{"time")')
 
 
 class _Call(TypedDict):
@@ -55,28 +56,22 @@ class _Log:
     def __init__(self, path: Path, parse: Callable[[bytes], _Call]) -> None:
         self._path, self._parse = path, parse
         self.skipped, self.damage = 0, ""
-        self._first_fault = ""
+        self._first_fault, self._is_foreign = "", False
 
     def calls(self) -> Iterator[_Call]:
         """Raises ToolcribError if the file cannot be opened, or is something else than a call log."""
-        has_calls = is_foreign = False
+        has_calls = False
         for number, line in enumerate(self._lines(), 1):
             try:
-                call = self._parse(line)
-            except ValidationError as error:
-                if line.isspace() or not line:
-                    continue
-                self.skipped += 1
-                self._first_fault = self._first_fault or f"{self._path}:{number}: {_fault(error, line)}"
-                is_foreign |= not line.startswith(b"{") or error.errors()[0]["type"] != "json_invalid"
-                if (rest := self._after_cut(line)) is None:
-                    continue
-                call = rest
-            if call["time"].tzinfo is None:
-                call["time"] = call["time"].replace(tzinfo=UTC)
-            has_calls = True
-            yield call
-        if is_foreign and not has_calls:
+                calls = [self._parse(line)]
+            except ValidationError:
+                calls = list(self._salvage(number, line))
+            for call in calls:
+                if call["time"].tzinfo is None:
+                    call["time"] = call["time"].replace(tzinfo=UTC)
+                has_calls = True
+                yield call
+        if self._is_foreign and not has_calls:
             hint = "give a file that `toolcrib serve --call-log` wrote, as it is or gzipped"
             raise ToolcribError(f"{self._first_fault}, and no other line is a call either", hint)
 
@@ -86,12 +81,15 @@ class _Log:
         if self.damage:
             yield f"{self._path}: {self.damage}; only the calls before that are counted"
 
-    def _after_cut(self, line: bytes) -> _Call | None:
-        """A gateway that starts again appends its first line to the one that was cut off."""
-        try:
-            return self._parse(line[max(line.rfind(_LINE_START), 0) :])
-        except ValidationError:
-            return None
+    def _salvage(self, number: int, line: bytes) -> Iterator[_Call]:
+        """The whole calls in a bad line. A restart, or `cat`, appends the next one to a line that has no end."""
+        for part in filter(bytes.strip, _CALL_START.split(line)):
+            try:
+                yield self._parse(part)
+            except ValidationError as error:
+                self.skipped += 1
+                self._first_fault = self._first_fault or f"{self._path}:{number}: {_fault(error, line)}"
+                self._is_foreign |= not part.startswith(b"{") or error.errors()[0]["type"] != "json_invalid"
 
     def _lines(self) -> Iterator[bytes]:
         """A line over the limit is cut short."""

@@ -25,7 +25,7 @@ def read_sample_calls(path: Path, named: bool) -> list[SampleCall]:
         line_number = content.count(b"\n", 0, error.start) + 1
         raise ToolcribError(f"{path}:{line_number}: this is not UTF-8 text", "save the file as UTF-8") from None
     calls, faults = [], []
-    for number, line in enumerate(text.split("\n"), 1):
+    for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
         try:
             if line.strip():
                 calls.append(_call(number, parse_json(line.encode(), ""), named))
