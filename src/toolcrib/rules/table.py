@@ -81,7 +81,8 @@ _INTEGRITY = _rules(
      "`replaced_by`, and a binding's `tools` and `rename`, name registered tools. When you remove a tool, "
      "remove these in the same change."),
     ("unknown-version", "A version number names no version file.",
-     "`current_version` and the keys of `version_status` each need a file in the tool's versions/ folder."),
+     "`current_version`, the keys of `version_status` and an adapter's `to` each need a file in the tool's "
+     "versions/ folder."),
     ("duplicate-name", "Two tools of one server have one MCP name.",
      "A call names its tool, so the server could not tell them apart."),
     ("duplicate-grant", "A team has two grants on one tool.",
