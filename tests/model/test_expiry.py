@@ -161,6 +161,7 @@ def test_a_grant_that_has_ended_is_checked_and_built_like_one_that_has_not(repo)
         repo.commit()
         repo.add_version("2.0.0", 100, current=True)
         [broken] = repo.check("--base", "HEAD").findings("error")
+        assert "revoke --expired" in broken["notes"][-1]
         pages = [path.read_text() for path in sorted(built(repo).rglob("*.html"))]
         showing = sum(f"until {end[:10]} 18:00 UTC" in page for page in pages)
         outcomes.append(

@@ -49,6 +49,9 @@ def _team_broken(delta: Delta, move: Move) -> Finding:
     elif not delta.touches(tool):
         finding = replace(finding, path=delta.head.versions[tool_id][move.new].path, pointer=())
     finding = with_causes(finding, move.step)
+    if expiring := [team for team in move.teams if move.now.end_of(team, "invoke")]:
+        note = f"the grant of {listed(expiring, 5)} expires, and counts until `toolcrib revoke --expired` removes it"
+        finding = replace(finding, notes=(*finding.notes, note))
     if move.reason != "unannounced":
         notes = (*finding.notes, f"only a warning: {_WHY_A_WARNING[move.reason]}")
         return replace(finding, advisory=True, notes=notes, hint="make sure that their callers are ready")
