@@ -53,6 +53,7 @@ class Inventory(Entity):
     name: str
     digest: str | None  # None: not computed
     namespace: str | None = None
+    gateway: str | None = Field(default=None, exclude_if=lambda url: url is None)
     strict: bool = False
     teams: tuple[Team, ...]
     servers: tuple[MCPServer, ...]

@@ -21,6 +21,7 @@ LEVELS: tuple[PermissionLevel, ...] = get_args(PermissionLevel)
 REFUSED = "refused"
 _UUID = r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
 _NAMESPACE = r"[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)+"
+_BASE_URL = r"(?P<origin>https?://(?:[\w.-]+|\[[0-9a-f:.]+\])(?::(?P<port>\d{1,5}))?)(?P<path>(?:/[\w.~%-]*)*)"
 
 
 def _invalid(message: str, hint: str) -> PydanticCustomError:
@@ -98,6 +99,17 @@ def _namespace(text: str) -> str:
     raise _invalid(f"{quoted(text)} is not a reverse-DNS name", "write your domain backwards, as in com.acme")
 
 
+def _base_url(text: str) -> str:
+    """The URL with its origin in lower case, and no final slash. No message quotes it: it may hold a secret."""
+    match = re.fullmatch(_BASE_URL, text.strip(), re.IGNORECASE | re.ASCII)
+    if not match or not 0 < int(match["port"] or 80) < 65536:
+        hint = "write it as https://mcp.example.com, with no user, query, wildcard or variable"
+        raise _invalid("it is not a plain http or https address", hint)
+    if re.search(r"/(?:teams|bindings)/.+/mcp/*$", match["path"]):
+        raise _invalid("it is the address of one endpoint", "remove the path from /teams or /bindings on")
+    return match["origin"].lower() + match["path"].rstrip("/")
+
+
 def _pattern(pattern: str) -> Any:
     return Field(json_schema_extra={"pattern": f"^{pattern}$"})
 
@@ -110,5 +122,6 @@ Version = Annotated[str, AfterValidator(_version), _pattern(semver.PATTERN)]
 Range = Annotated[NonBlank, AfterValidator(_range)]
 Uuid = Annotated[str, AfterValidator(_uuid), _pattern(_UUID)]
 Namespace = Annotated[str, AfterValidator(_namespace), _pattern(_NAMESPACE)]
+BaseUrl = Annotated[str, AfterValidator(_base_url)]
 JsonObject = dict[str, Any]
 ExtensionKey = Annotated[str, StringConstraints(pattern="^x-")]

@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, with_config
 from typing_extensions import TypedDict
 
 from toolcrib.model.fields import (
+    BaseUrl,
     Day,
     DeploymentStatus,
     End,
@@ -55,6 +56,7 @@ class RegistryFile(FileModel):
     name: NonBlank = _field("What the catalog is called.")
     namespace: Namespace | None = _field("Reverse DNS, for the official registry export.", default=None)
     maintainers: tuple[NonBlank, ...] = _field("The code owners of all that no server's owner approves.", default=())
+    gateway: BaseUrl | None = _field("Where `serve` is reached. Client configuration points there.", default=None)
     policy: Policy = _field("How changes are judged.", default_factory=Policy)
 
 

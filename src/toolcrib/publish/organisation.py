@@ -18,8 +18,7 @@ _LONGEST_TEXT = 100
 
 
 def organisation_files(catalog: Catalog) -> Iterator[File]:
-    allowed = {canonical(entry): entry for entry in map(_allow_list_entry, _in_service(catalog)) if entry}
-    yield "managed-settings.json", [indented({"allowedMcpServers": list(allowed.values())})]
+    yield "managed-settings.json", [indented({"allowedMcpServers": _allow_list(catalog)})]
     if catalog.namespace is None:
         return
     entries = []
@@ -44,6 +43,12 @@ def _in_service(catalog: Catalog) -> list[MCPServer]:
 
 def _remote(catalog: Catalog) -> list[MCPServer]:
     return [server for server in _in_service(catalog) if server.transport != "stdio"]
+
+
+def _allow_list(catalog: Catalog) -> list[JsonObject]:
+    if catalog.gateway:
+        return [{"serverUrl": f"{catalog.gateway}/*"}]
+    return list({canonical(entry): entry for entry in map(_allow_list_entry, _in_service(catalog)) if entry}.values())
 
 
 def _allow_list_entry(server: MCPServer) -> JsonObject | None:

@@ -68,6 +68,7 @@ class TeamViews:
             "format": catalog.format,
             "name": catalog.name,
             "namespace": catalog.namespace,
+            **({"gateway": catalog.gateway} if catalog.gateway else {}),
             "strict": catalog.strict,
             "teams": shown("teams", sorted(team_ids)),
             "servers": shown("servers", (server.server_id for server in servers)),

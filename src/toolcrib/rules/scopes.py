@@ -86,7 +86,7 @@ HISTORY: Checks[Callable[[Delta, bool], Findings], Callable[[Delta, bool], Findi
         windows.check_changed_windows,
         withdrawals.check_withdrawals,
     ],
-    registry=[consumers.check_reassigned_names, withdrawals.check_binding_edits],
+    registry=[consumers.check_reassigned_names, withdrawals.check_binding_edits, withdrawals.check_gateway],
 )
 
 

@@ -168,7 +168,7 @@ _NOTICES = _rules(
      "None of its tools is served any longer, except to bindings that ask for staging."),
     ("server-renamed", "A server's id changed.",
      "Its tool_ids change with it, and so do the keys of client configurations."),
-    ("endpoint-changed", "A server is reached in another way.",
+    ("endpoint-changed", "A server is reached in another way, or `gateway` changed.",
      "Calls, and the secrets in its headers or environment, go to the new place. Check who controls it."),
     ("owner-changed", "A server has another owner.",
      "The new owner has admin on all of its tools. The old one keeps only what it is granted."),

@@ -134,6 +134,9 @@ def _rules(
         # A line with no owner would leave the folder with none.
         if owners := " ".join(snapshot.teams[server.data.owner_team].data.codeowners):
             yield f"{folder}servers/{server_id}/ {owners}"
+            if maintainers and snapshot.settings.data.gateway:
+                # The file says where the gateway connects, what it runs and which secrets it sends.
+                yield f"{folder}{server.path} {maintainers}"
     for tool_id, team_ids in admin_teams.items():
         if handles := [handle for team_id in team_ids for handle in snapshot.teams[team_id].data.codeowners]:
             # The line replaces those above it, so it repeats whoever approved the folder without it.
@@ -164,6 +167,8 @@ def _missing_owners(loaded: Loaded) -> Iterator[str]:
             "the block gives the policy, waivers, teams, bindings and workflows no owner: "
             f'add `maintainers: ["@org/team"]` to {shown(snapshot.settings.path)}'
         )
+        if snapshot.settings.data.gateway:
+            yield "with no `maintainers`, a server's owner alone decides where the gateway connects and what it runs"
     for team_id in sorted({server.data.owner_team for server in snapshot.servers.values()}):
         if not (team := snapshot.teams[team_id]).data.codeowners:
             yield f"{team_id} does not approve changes to its own servers: add `codeowners` to {shown(team.path)}"

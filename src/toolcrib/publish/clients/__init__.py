@@ -20,12 +20,25 @@ _WRITERS = {
 CLIENTS: tuple[str, ...] = tuple(_WRITERS)
 
 
-def client_configs(catalog: Inventory, team_id: str, include_staging: bool = False) -> dict[str, ClientConfig]:
-    """The team's configuration for each client. The whole catalog and the team's own view give the same result."""
+def client_configs(
+    catalog: Inventory,
+    team_id: str,
+    include_staging: bool = False,
+    *,
+    direct: bool = False,
+    token_variable: str | None = None,
+) -> dict[str, ClientConfig]:
+    """The team's configuration for each client. The whole catalog and the team's own view give the same result.
+
+    It points at the catalog's gateway, if there is one and it is not to be `direct`. Clients then sign in with OAuth,
+    or send the token in `token_variable`.
+    """
     servers, caveats = [], []
     for each in team_servers(catalog, team_id, include_staging):
         if each.server.transport == "stdio" and not each.server.command:
             caveats.append(f"{each.server.server_id} is left out: the registry gives no command that starts it.")
+        elif catalog.gateway and not direct:
+            servers.append(each.through(catalog.gateway, team_id, token_variable))
         else:
             servers.append(each)
     if not servers and not caveats:

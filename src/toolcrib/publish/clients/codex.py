@@ -30,9 +30,8 @@ def codex(servers: Sequence[TeamServer]) -> ClientConfig:
             f"For {server.server_id}, set {name} to `{value}`, filled in: Codex does not expand variables."
             for name, value in variables.items()
         ]
-        rows = (
-            f"{key} = {_toml(value)}\n" for key, value in (table | {"enabled_tools": each.allowed}).items() if value
-        )
+        table["enabled_tools"] = () if each.is_enforced else each.allowed
+        rows = (f"{key} = {_toml(value)}\n" for key, value in table.items() if value)
         if (key := _server_key(server.server_id, taken)) != server.server_id:
             caveats.append(f"{server.server_id} is called {key} here: Codex refuses a dot in a server's name.")
             taken.add(key)

@@ -26,7 +26,7 @@ def claude_code(servers: Sequence[TeamServer]) -> ClientConfig:
         )
     if shared := sorted(refused & allowed):
         caveats.append(f"{listed(shared)} cannot be denied: Claude Code gives a granted tool the same name.")
-    if unrestricted := _ids([each for each in servers if not each.owned]):
+    if unrestricted := _ids([each for each in servers if not (each.owned or each.is_enforced)]):
         caveats.append(
             "The restriction is partial: Claude Code takes only a deny list, which names only tools that the team "
             f"may discover. Any other tool of {unrestricted} can be called unless the server refuses it."
@@ -62,7 +62,7 @@ def cline(servers: Sequence[TeamServer]) -> ClientConfig:
 def gemini(servers: Sequence[TeamServer]) -> ClientConfig:
     entries = {
         each.server.server_id: _entry(each.server, None if each.server.transport == "stdio" else each.server.transport)
-        | {"includeTools": each.allowed}
+        | ({} if each.is_enforced else {"includeTools": each.allowed})
         for each in servers
     }
     return ClientConfig("settings.json", ".gemini/settings.json", indented({"mcpServers": entries}))

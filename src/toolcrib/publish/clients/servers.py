@@ -30,11 +30,27 @@ class TeamServer:
     allowed: tuple[str, ...]  # tool names
     refused: tuple[str, ...]  # the team may discover these, but not invoke them, or they are not served
     owned: bool
+    is_enforced: bool = False  # by the gateway, so the client need not restrict anything
 
     @property
     def needs_restricting(self) -> bool:
         """Whether the server may have tools that the team must not call. Only its owner can rule that out."""
-        return bool(self.refused) or not self.owned
+        return not self.is_enforced and (bool(self.refused) or not self.owned)
+
+    def through(self, gateway: str, team_id: str, token_variable: str | None) -> "TeamServer":
+        """The same tools at the gateway. The server is made anew, so that none of its own settings can carry over."""
+        own = self.server
+        server = MCPServer(
+            server_id=own.server_id,
+            name=own.name,
+            transport="http",
+            url=f"{gateway}/teams/{team_id}/servers/{own.server_id}/mcp",
+            headers={"Authorization": f"Bearer ${{{token_variable}}}"} if token_variable else {},
+            owner_team=own.owner_team,
+            deployment_status=own.deployment_status,
+            registered_at=own.registered_at,
+        )
+        return TeamServer(server, self.allowed, (), self.owned, is_enforced=True)
 
 
 def team_servers(catalog: Inventory, team_id: str, include_staging: bool) -> list[TeamServer]:

@@ -45,6 +45,22 @@ def check_binding_edits(delta: Delta, strict: bool) -> Iterator[Finding]:
         yield from _binding(delta, binding)
 
 
+def check_gateway(delta: Delta, strict: bool) -> Iterator[Finding]:
+    before, now = delta.base.settings, delta.head.settings
+    old, new = before.data.gateway, now.data.gateway
+    if old == new or not (before.is_valid("gateway") and now.is_valid("gateway")):
+        return
+    if new:
+        message = "the gateway's address changed" if old else "clients are now sent to a gateway"
+        hint = "every team's calls and tokens go to this address: check who controls it"
+    else:
+        message = "clients are no longer sent to a gateway"
+        hint = "new client configuration reaches the servers directly, where no grant or pin is enforced"
+    notes = tuple(f"{label}: {shorten(url, 200)}" for label, url in (("was", old), ("now", new)) if url)
+    teams = {team for access in delta.base.tool_access.values() for team in access.teams("invoke")}
+    yield now.finding("endpoint-changed", ("gateway",), message, hint, notes=notes, teams=tuple(sorted(teams)))
+
+
 def _with_affected(
     finding: Finding, delta: Delta, tool_access: Collection[ToolAccess], teams: Collection[str] | None = None
 ) -> Finding:

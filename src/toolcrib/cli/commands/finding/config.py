@@ -8,6 +8,7 @@ from toolcrib.cli.options.common import format_option
 from toolcrib.cli.output import stderr, write, write_json
 from toolcrib.model.catalog import Inventory
 from toolcrib.model.errors import ToolcribError
+from toolcrib.model.secrets import REFERENCE
 from toolcrib.publish.clients import CLIENTS, client_configs
 
 
@@ -23,17 +24,34 @@ from toolcrib.publish.clients import CLIENTS, client_configs
     help="Print another of the client's files: settings.json holds Claude Code's deny list.",
 )
 @click.option("--include-staging", is_flag=True, help="Include staging servers.")
+@click.option("--direct", is_flag=True, help="Point at the servers themselves, even if the registry has a gateway.")
+@click.option(
+    "--token-variable", metavar="NAME", help="Send the gateway the token in this variable, instead of using OAuth."
+)
 @catalog_options
 @format_option()
 def config(
-    catalog: Inventory, team: str, client: str, file_name: str | None, include_staging: bool, output_format: str
+    catalog: Inventory,
+    team: str,
+    client: str,
+    file_name: str | None,
+    include_staging: bool,
+    direct: bool,
+    token_variable: str | None,
+    output_format: str,
 ) -> None:
     """Print an MCP client's configuration for a team.
 
     It has the servers on which TEAM may invoke a served tool, with secrets left as references. Only the client's own
     file goes to standard output, so it can be redirected; what the client cannot restrict is said on standard error.
+    If registry.yaml has a `gateway`, every server is reached through it, and none of their secrets is needed.
     """
-    made = client_configs(catalog, team, include_staging)[client]
+    if token_variable is not None and (direct or not catalog.gateway):
+        hint = "leave out --direct" if direct else "add `gateway` to registry.yaml"
+        raise ToolcribError("--token-variable is for a configuration that points at a gateway", hint)
+    if token_variable is not None and not REFERENCE.fullmatch(f"${{{token_variable}}}"):
+        raise ToolcribError("--token-variable is not a variable's name", "give a name such as MCP_TOKEN, not the token")
+    made = client_configs(catalog, team, include_staging, direct=direct, token_variable=token_variable)[client]
     if file_name is not None and file_name not in made.files:
         raise ToolcribError(f"{client} has no file `{file_name}`", f"its files are: {listed(made.files)}")
     if output_format == "json":
@@ -43,6 +61,8 @@ def config(
     write(made.files[file_name or made.file_name])
     if left_out := [grant.tool_id for grant in catalog.temporary_access if grant.team_id == team]:
         stderr(f"note: a file cannot expire, so this leaves out the expiring grants on {listed(left_out)}.")
+    if include_staging and catalog.gateway and not direct:
+        stderr("note: the gateway serves staging servers only if it too was started with --include-staging.")
     for caveat in made.caveats:
         stderr(f"note: {caveat}")
     for name in made.extra_files:

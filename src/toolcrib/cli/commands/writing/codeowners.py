@@ -22,8 +22,8 @@ def codeowners(check: bool, admins: bool, registry: Path | None, output_format: 
     """Write the registry's block in CODEOWNERS.
 
     The `codeowners` of each server's owner approve its tools and their grants. The `maintainers` in
-    registry.yaml approve the rest of the registry, the workflows and CODEOWNERS itself. Lines outside the
-    marked block are left alone.
+    registry.yaml approve the rest of the registry, the workflows and CODEOWNERS itself; with a `gateway`,
+    every server.yaml too. Lines outside the marked block are left alone.
     """
     location = locate_registry(registry)
     root = location.repository or location.folder.parent
