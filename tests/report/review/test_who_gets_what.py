@@ -273,3 +273,10 @@ def test_an_adapters_drop_and_default_come_first(repo):
     assert "are now default `/limit`, then drop `/dry_run`, then rename `/a`" in summary(repo)
     repo.git("rm", "-qf", path)
     assert "calls no longer go through **drop** `/dry_run`" in summary(repo)
+
+
+def test_a_new_gateway_is_a_headline(repo):
+    repo.write("registry/registry.yaml", {"format": 1, "name": "R", "gateway": "https://mcp.example.com"})
+    assert "- **The gateway that clients are sent to changes**" in summary(repo)
+    [block] = Rendered(summary(repo)).section("Endpoints, names and safety hints")
+    assert block.text == "registry gateway: https://mcp.example.com"
