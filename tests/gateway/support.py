@@ -6,7 +6,7 @@ import re
 import subprocess
 import sys
 import time
-from contextlib import asynccontextmanager
+from contextlib import ExitStack, asynccontextmanager
 from pathlib import Path
 
 import anyio
@@ -172,8 +172,10 @@ class Company:
         return gateway.wait_until_ready()
 
     def close(self):
-        for started in reversed(self._started):
-            started.stop()
+        """Stop everything, last first, even if a stop fails."""
+        with ExitStack() as stack:
+            for started in self._started:
+                stack.callback(started.stop)
 
 
 class Gateway:
@@ -234,6 +236,7 @@ class Gateway:
             self.process.wait(PATIENCE)
         finally:
             self.process.kill()
+            self.process.wait()
         assert "internal error" not in self.stderr and "Traceback" not in self.stderr, self.stderr
 
 
