@@ -1,5 +1,6 @@
 """What differs between two catalogs: what stops working, who gets what, and every other value."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -203,6 +204,9 @@ def _edits(row: Row, before: JsonObject, now: JsonObject, prefix: str = "") -> I
     for key in before | now:
         was, is_now, field = before.get(key), now.get(key), prefix + key
         if same(was, is_now):
+            continue
+        if row.kind == "server" and re.fullmatch(r"(environments\..+\.)?auth", field):
+            yield Rewording(field, was and "(not shown)", is_now and "(not shown)")
             continue
         if (was or is_now) and all(value is None or isinstance(value, dict) for value in (was, is_now)):
             inner = list(_edits(row, was or {}, is_now or {}, f"{field}."))

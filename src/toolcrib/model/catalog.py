@@ -1,15 +1,15 @@
 """The compiled registry: what `catalog.json` holds and what queries read."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from pydantic import Field
 
 from toolcrib.basics import semver
 from toolcrib.basics.json_values import Json
-from toolcrib.basics.text import did_you_mean, shorten
+from toolcrib.basics.text import did_you_mean, listed, shorten
 from toolcrib.model.calls.prepared import PreparedCall
 from toolcrib.model.entities import (
     Binding,
@@ -21,6 +21,7 @@ from toolcrib.model.entities import (
     Tool,
     ToolVersion,
     VersionInfo,
+    in_environment,
 )
 from toolcrib.model.errors import ToolcribError
 from toolcrib.model.fields import LEVELS, PermissionLevel
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
     from toolcrib.model.calls.plans import CallPlan, CallPlans
 
 T = TypeVar("T")
+C = TypeVar("C", bound="Inventory")
 
 
 class UnknownIdError(ToolcribError, LookupError):
@@ -229,10 +231,35 @@ def in_force(catalog: Inventory, moment: datetime) -> Inventory:
     lasting = tuple(grant for grant in catalog.temporary_access if not has_ended(grant, moment))
     if len(lasting) == len(catalog.temporary_access):
         return catalog
+    return _replaced(catalog, temporary_access=lasting)
+
+
+def require_environment(servers: Iterable[MCPServer], name: str) -> None:
+    """Raise UnknownIdError if none of the servers has the environment."""
+    known = sorted({each for server in servers for each in server.environments})
+    if name not in known:
+        otherwise = f"use {listed(known)}" if known else "add it under `environments` in a server.yaml"
+        message = f"no server has the environment `{shorten(name)}`"
+        raise UnknownIdError(message, did_you_mean(name, known, otherwise))
+
+
+def for_environment(catalog: C, name: str | None) -> C:
+    """The catalog with an environment's addresses, less the servers that lack it. It keeps the whole one's digest."""
+    if name is None:
+        return catalog
+    servers = {each.server_id: there for each in catalog.servers if (there := in_environment(each, name))}
+    tools = {tool.tool_id: tool for tool in catalog.tools if tool.server_id in servers}
+    rows = {
+        array: tuple(row for row in getattr(catalog, array) if row.tool_id in tools)
+        for array in ("versions", "access", "temporary_access")
+    }
+    return _replaced(catalog, servers=tuple(servers.values()), tools=tuple(tools.values()), **rows)
+
+
+def _replaced(catalog: C, **changed: Any) -> C:
     # Not `model_copy`, which would keep the cached indexes.
     fields = {name: getattr(catalog, name) for name in type(catalog).model_fields} | (catalog.model_extra or {})
-    fields["temporary_access"] = lasting
-    return type(catalog).model_construct(**fields)
+    return type(catalog).model_construct(**fields | changed)
 
 
 def tool_access_of(catalog: Inventory) -> Mapping[str, ToolAccess]:

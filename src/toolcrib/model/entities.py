@@ -14,7 +14,7 @@ from toolcrib.model.fields import (
     Version,
     VersionState,
 )
-from toolcrib.model.file_models import BindingFile, Deprecation, Identity
+from toolcrib.model.file_models import BindingFile, Deprecation, Environment, Identity, ServerAuth
 
 
 class Entity(BaseModel):
@@ -45,9 +45,25 @@ class MCPServer(Entity):
     command: str | None = None
     args: tuple[str, ...] = ()
     env: dict[str, str] = {}
+    auth: ServerAuth | None = Field(default=None, exclude_if=lambda auth: auth is None)
+    environments: dict[str, Environment] = Field(default={}, exclude_if=lambda places: not places)
     owner_team: str
     deployment_status: DeploymentStatus
     registered_at: AwareDatetime
+
+
+def in_environment(server: MCPServer, name: str | None) -> MCPServer | None:
+    """The server as it is reached in an environment, or None if it lacks that one. No name means its own address."""
+    if name is None:
+        return server
+    place = server.environments.get(name)
+    return None if place is None else server.model_copy(update=place.overrides | {"environments": {}})
+
+
+def without_auth(server: MCPServer) -> MCPServer:
+    """The server as anybody but toolcrib itself may see it."""
+    places = {name: place.model_copy(update={"auth": None}) for name, place in server.environments.items()}
+    return server.model_copy(update={"auth": None, "environments": places}) if server.auth or places else server
 
 
 class Tool(Entity):

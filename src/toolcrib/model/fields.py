@@ -66,6 +66,13 @@ def _end(value: object) -> datetime:
     return _moment(value)
 
 
+def refuse_blank_override(value: object) -> object:
+    if value is None:
+        # Elsewhere a blank is no value. Here that would send an environment's calls to the server's own address.
+        raise _invalid("it is blank", "fill it in, write {} or [] for none, or remove the key to inherit the server's")
+    return value
+
+
 def _day(value: object) -> date:
     _moment(value)
     return dates.parse_day(_text(value))

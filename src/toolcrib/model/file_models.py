@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Final, Literal, Required
 
-from pydantic import BaseModel, ConfigDict, Field, with_config
+from pydantic import BaseModel, ConfigDict, Field, field_validator, with_config
 from typing_extensions import TypedDict
 
 from toolcrib.model.fields import (
@@ -22,6 +22,7 @@ from toolcrib.model.fields import (
     Uuid,
     Version,
     one_of,
+    refuse_blank_override,
 )
 
 FORMAT: Final = 1
@@ -29,6 +30,10 @@ FORMAT: Final = 1
 
 def _field(description: str, **options: Any) -> Any:
     return Field(description=description, **options)
+
+
+def _omitted_if_none(description: str) -> Any:
+    return _field(description, default=None, exclude_if=lambda value: value is None)
 
 
 class FileModel(BaseModel):
@@ -74,6 +79,40 @@ class TeamFile(FileModel):
     identity: Identity | None = _field("Who may act as this team at the gateway. With none, nobody may.", default=None)
 
 
+class OAuthClient(FileModel):
+    issuer: NonBlank = _field("The authorization server. The secret goes to it alone.")
+    client_id: NonBlank = _field("The id that the issuer gave toolcrib.")
+    client_secret: NonBlank = _field("Write it as ${NAME}.")
+    scopes: tuple[NonBlank, ...] = _field("The scopes to ask for; by default, the issuer's choice.", default=())
+    resource: NonBlank | None = _omitted_if_none("What to ask a token for; by default, the server's `url`.")
+
+
+class ServerAuth(FileModel):
+    headers: dict[str, str] = _field(
+        "Request headers, over the server's own. Write secrets as ${NAME}.", default={}, exclude_if=lambda h: not h
+    )
+    oauth: OAuthClient | None = _omitted_if_none("Sign in with OAuth's client credentials grant.")
+
+
+class Environment(FileModel):
+    """Another place where a server's tools run. Each key replaces the server's own, whole."""
+
+    url: NonBlank | None = _omitted_if_none("Where it listens. With this, `headers` and `auth` are not inherited.")
+    headers: dict[str, str] | None = _omitted_if_none("Request headers. Write secrets as ${NAME}.")
+    auth: ServerAuth | None = _omitted_if_none("How toolcrib itself signs in there.")
+    command: NonBlank | None = _omitted_if_none("The program that is a stdio server.")
+    args: tuple[str, ...] | None = _omitted_if_none("The program's arguments.")
+    env: dict[str, str] | None = _omitted_if_none("The program's environment. Write secrets as ${NAME}.")
+
+    _no_blanks = field_validator("*", mode="before")(refuse_blank_override)
+
+    @property
+    def overrides(self) -> dict[str, Any]:
+        """The server's fields that it replaces. Credentials for one address are never sent to another."""
+        given = {key: value for key in Environment.model_fields if (value := getattr(self, key)) is not None}
+        return {"headers": {}, "auth": None} | given if self.url else given
+
+
 class ServerFile(FileModel):
     """servers/<server_id>/server.yaml"""
 
@@ -85,6 +124,10 @@ class ServerFile(FileModel):
     command: NonBlank | None = _field("The program that is a stdio server.", default=None)
     args: tuple[str, ...] = _field("The program's arguments.", default=())
     env: dict[str, str] = _field("The program's environment. Write secrets as ${NAME}.", default={})
+    auth: ServerAuth | None = _omitted_if_none("How toolcrib itself signs in. Never given to clients.")
+    environments: dict[str, Environment] = _field(
+        "Other places where the same tools run, by name.", default={}, exclude_if=lambda places: not places
+    )
     owner_team: NonBlank = _field("The team that runs it, and has admin on its tools.")
     deployment_status: Annotated[DeploymentStatus, one_of(DeploymentStatus)] = _field(
         "Active and deprecated servers are served; staging ones only where asked for."

@@ -12,7 +12,7 @@ from typing import Literal
 
 from toolcrib.basics.json_values import Json, Pointer
 from toolcrib.basics.text import inline_json
-from toolcrib.model.file_models import ServerFile
+from toolcrib.model.file_models import Environment, FileModel, ServerAuth, ServerFile
 
 REFERENCE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}")
 NOT_SHOWN = "(not shown: it holds a secret)"
@@ -42,22 +42,52 @@ _FILE = r"(?:~|\.{0,2}|[A-Za-z]:|\$\{\w+\})[/\\][\w./\\ -]*|[\w./-]+\.(?:json|pe
 _AROUND_REFERENCE = r"(?i)^(?:bearer|basic|token|bot|api-?key|[\w-]{1,32}=)|[\s:;=,]"
 
 
-def literal_secrets(server: ServerFile) -> Iterator[Pointer]:
+def literal_secrets(server: ServerFile | Environment) -> Iterator[Pointer]:
     """The pointers of the literal secrets in a server's file."""
     for key, text in (("url", server.url), ("command", server.command)):
         if text and holds_secret(text):
             yield (key,)
     for key, values in (("headers", server.headers), ("env", server.env)):
-        for name, value in values.items():
+        for name, value in (values or {}).items():
             if holds_secret(value) or _is_secret(name, value):
                 yield (key, name)
-    for index, (flag, value) in enumerate(pairwise(("", *server.args))):
+    for index, (flag, value) in enumerate(pairwise(("", *(server.args or ())))):
         follows_flag = flag.startswith("-") and not value.startswith("-")
         if holds_secret(value) or (follows_flag and _is_secret(flag, value)):
             yield ("args", index)
-    for key, extension in server.extensions.items():
+    yield from _in_extensions(server)
+    if server.auth:
+        yield from (("auth", *at) for at in _in_auth(server.auth))
+    for name, place in server.environments.items() if isinstance(server, ServerFile) else ():
+        yield from (("environments", name, *at) for at in literal_secrets(place))
+
+
+def _in_auth(auth: ServerAuth) -> Iterator[Pointer]:
+    """These values are there to sign in with, so one that looks random is a secret under any name."""
+    for name, value in auth.headers.items():
+        if holds_secret(value) or _is_secret(name, value) or _looks_random(REFERENCE.sub(" ", value)):
+            yield ("headers", name)
+    yield from _in_extensions(auth)
+    if oauth := auth.oauth:
+        if "${" not in oauth.client_secret or _is_secret("client_secret", oauth.client_secret):
+            yield ("oauth", "client_secret")
+        yield from (("oauth", key) for key in ("issuer", "resource") if holds_secret(getattr(oauth, key) or ""))
+        yield from (("oauth", *at) for at in _in_extensions(oauth))
+
+
+def _in_extensions(model: FileModel) -> Iterator[Pointer]:
+    for key, extension in model.extensions.items():
         if holds_secret(inline_json({key: extension})):
             yield (key,)
+
+
+def texts_in(value: Json, at: Pointer = ()) -> Iterator[tuple[Pointer, str]]:
+    """Each text in a model's dump, with its pointer."""
+    if isinstance(value, str):
+        yield at, value
+    elif isinstance(value, dict | list | tuple):
+        for step, member in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from texts_in(member, (*at, step))
 
 
 def holds_secret(text: str) -> bool:

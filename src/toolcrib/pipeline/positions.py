@@ -12,7 +12,7 @@ from toolcrib.source.trees import Tree
 from toolcrib.source.yaml.document import YamlDocument
 from toolcrib.source.yaml.reader import locate_yaml
 
-_MAY_HOLD_SECRETS = ("url", "headers", "env", "args", "command")
+_MAY_HOLD_SECRETS = ("url", "headers", "env", "args", "command", "auth", "environments")
 
 
 def add_positions(findings: Iterable[Finding], tree: Tree, base: Tree | None = None) -> tuple[Finding, ...]:
@@ -52,6 +52,8 @@ def _in_document(finding: Finding, document: YamlDocument, shown_path: str) -> F
 def _may_be_secret(finding: Finding, line: str) -> bool:
     if "/versions/" in finding.path:
         return bool(finding.pointer) and finding.pointer[0] in _MAY_HOLD_SECRETS
+    if "/server." in finding.path and not {"auth", "oauth", "environments"}.isdisjoint(finding.pointer):
+        return True
     if finding.rule in ("invalid-yaml", "unknown-key") and "/server." in finding.path:
         # The key may be a mistyped `env`, and a broken line could be part of anything.
         return finding.rule == "invalid-yaml" or bool(re.search(r"[\[{=]", line)) or holds_secret(line[:10_000])

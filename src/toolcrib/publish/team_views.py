@@ -6,8 +6,17 @@ from typing import Any
 
 from toolcrib.model.adapters import Adapter
 from toolcrib.model.catalog import Catalog, discoverable
-from toolcrib.model.entities import Entity, MCPServer, Team, TeamAccess, TemporaryAccess, Tool, ToolVersion
-from toolcrib.model.file_models import Deprecation
+from toolcrib.model.entities import (
+    Entity,
+    MCPServer,
+    Team,
+    TeamAccess,
+    TemporaryAccess,
+    Tool,
+    ToolVersion,
+    without_auth,
+)
+from toolcrib.model.file_models import Deprecation, Environment
 from toolcrib.model.layout import access_id, folder_of, version_id
 from toolcrib.publish.encoding import EncodedEntity, encode_entity
 
@@ -141,6 +150,13 @@ def _words(text: str) -> Words:
 def _without(entity: Entity, withheld: frozenset[str]) -> Entity:
     if isinstance(entity, Team) and entity.identity:
         withheld |= {"identity"}  # only the gateway needs it, and it names people and service accounts
+    if isinstance(entity, MCPServer) and (entity.auth or entity.environments):
+        entity = without_auth(entity)
+        places = {
+            name: Environment(**place.model_dump(exclude=set(place.extensions)))
+            for name, place in entity.environments.items()
+        }
+        entity = entity.model_copy(update={"environments": places})
     deprecation = entity.deprecated if isinstance(entity, Tool) else None
     adapters = entity.adapters if isinstance(entity, Tool) else ()
     if not (withheld or adapters or entity.model_extra or (deprecation and deprecation.model_extra)):

@@ -3,7 +3,7 @@
 from toolcrib.basics.dates import rfc3339
 from toolcrib.changes.steps import LABELS, Steps
 from toolcrib.model.catalog import Inventory
-from toolcrib.model.entities import Tool
+from toolcrib.model.entities import Tool, without_auth
 from toolcrib.model.fields import JsonObject
 from toolcrib.model.layout import version_id
 from toolcrib.queries.access import Entitlement, access_of, who_can, window_from
@@ -72,7 +72,7 @@ def _parameters(schema: JsonObject) -> list[JsonObject]:
 def _server(catalog: Inventory, server_id: str) -> JsonObject:
     server = catalog.server(server_id)
     return {
-        **server.model_dump(mode="json"),
+        **without_auth(server).model_dump(mode="json"),
         "owner": catalog.team(server.owner_team).model_dump(mode="json"),
         "tools": [tool_row(catalog, tool) for tool in select_tools(catalog, servers=[server_id])],
     }
@@ -84,7 +84,7 @@ def _tool(catalog: Inventory, tool_id: str) -> JsonObject:
     server = catalog.server(tool.server_id)
     return {
         **tool_row(catalog, tool),
-        "server": server.model_dump(mode="json"),
+        "server": without_auth(server).model_dump(mode="json"),
         "owner": catalog.team(server.owner_team).model_dump(mode="json"),
         "parameters": _parameters(catalog.version(version_id(tool_id, tool.current_version)).input_schema),
         "versions": list(map(_release, releases_of(catalog, steps, tool_id))),

@@ -7,7 +7,7 @@ from toolcrib.basics.text import inline_json
 from toolcrib.changes.steps import Steps
 from toolcrib.changes.windows import BRIDGE_CAVEAT
 from toolcrib.model.catalog import Inventory, look_up
-from toolcrib.model.entities import MCPServer, VersionInfo
+from toolcrib.model.entities import MCPServer, VersionInfo, in_environment
 from toolcrib.model.layout import split_version_id, version_id
 from toolcrib.queries.access import access_of, grant_command, who_can, window_from
 from toolcrib.queries.releases import releases_of
@@ -47,6 +47,9 @@ def _server(catalog: Inventory, server_id: str) -> Iterator[str]:
         Endpoint=_endpoint(server),
         Headers=", ".join(f"{name}: {value}" for name, value in server.headers.items()),
         Environment=", ".join(f"{name}={value}" for name, value in server.env.items()),
+        Environments=", ".join(
+            f"{name} at {_endpoint(there)}" for name in server.environments if (there := in_environment(server, name))
+        ),
         Owner=_owner(catalog, server),
         Registered=str(server.registered_at.date()),
     )

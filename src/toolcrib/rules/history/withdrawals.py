@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from toolcrib.basics import semver
 from toolcrib.basics.dates import rfc3339
+from toolcrib.basics.json_values import Pointer
 from toolcrib.basics.text import counted, listed, shorten
 from toolcrib.changes.delta import Delta
 from toolcrib.changes.moves import is_rollback
@@ -20,7 +21,7 @@ from toolcrib.model.snapshot import Entry
 from toolcrib.rules.consistency.bindings import SELECTING_KEYS
 
 _NOTIFY_HINT = "let those affected know"
-_ENDPOINT_KEYS = ("url", "command", "args", "transport", "headers", "env")
+_ENDPOINT_KEYS = ("url", "command", "args", "transport", "headers", "env", "auth")
 
 
 def check_withdrawals(delta: Delta, strict: bool) -> Iterator[Finding]:
@@ -178,14 +179,16 @@ def _server(
     if edited("deployment_status") and withdrawn and old.deployment_status != "decommissioned":
         message = f"{server_id} goes from {old.deployment_status} to {new.deployment_status}"
         found.append(now.finding("server-withdrawn", ("deployment_status",), message, _NOTIFY_HINT))
-    if keys := [key for key in _ENDPOINT_KEYS if edited(key)]:
-        was, is_now = shorten(endpoint_of(old), 200), shorten(endpoint_of(new), 200)
+    moved: list[Pointer] = [(key,) for key in _ENDPOINT_KEYS if edited(key)]
+    places = sorted(old.environments | new.environments) if edited("environments") else []
+    places = [name for name in places if old.environments.get(name) != new.environments.get(name)]
+    if moved := moved + [("environments", name) for name in places]:
         finding = now.finding(
             "endpoint-changed",
-            (keys[0],),
-            f"the {listed(keys)} of {server_id} changed",
+            moved[0],
+            f"the {listed(['.'.join(map(str, at)) for at in moved])} of {server_id} changed",
             "calls and their credentials go to the new endpoint: check who controls it",
-            notes=(f"was: {was}", f"now: {is_now}") if was != is_now else (),
+            notes=tuple(note for name in (None, *places) for note in _endpoint_notes(old, new, name)),
             follows=("invalid-endpoint", server_id),
         )
         found.append(finding)
@@ -235,3 +238,15 @@ def _names_lost(delta: Delta, old: BindingFile, new: BindingFile) -> list[str]:
         if was and was.served and not (now and now.served and now.name == was.name):
             lost.append(shorten(was.name))
     return lost
+
+
+def _endpoint_notes(old: ServerFile, new: ServerFile, environment: str | None) -> tuple[str, ...]:
+    def shown(server: ServerFile) -> str:
+        if environment is not None:
+            if environment not in server.environments:
+                return "(no such environment)"
+            server = server.model_copy(update=server.environments[environment].overrides)
+        return shorten(endpoint_of(server), 200)
+
+    was, now, where = shown(old), shown(new), "" if environment is None else f"{shorten(environment)} "
+    return (f"{where}was: {was}", f"{where}now: {now}") if was != now else ()

@@ -40,6 +40,9 @@ _NESTED_MODELS: dict[object, type[FileModel]] = {
     "tool_field_mappings": file_models.FieldMappings,
     "waivers": file_models.Waiver,
     "adapters": Adapter,
+    "auth": file_models.ServerAuth,
+    "oauth": file_models.OAuthClient,
+    "environments": file_models.Environment,
 }
 _MAX_PATCH_ROUNDS = 8  # two for each level of a model, to drop a value and to fill one in
 _NIL_UUID = "00000000-0000-0000-0000-000000000000"
@@ -122,7 +125,7 @@ def _coerce(model: type[FileModel], values: dict[str, Json], located: YamlDocume
         if _is_unknown_key(error) or error["type"] == "missing" or error["loc"] != pointer:
             continue
         parent = _parent(values, pointer)
-        is_users_own_key = len(pointer) > 1 and pointer[0] in ("headers", "env", "rename")
+        is_users_own_key = len(pointer) > 1 and (pointer[0] in ("environments", "rename") or _is_setting(pointer))
         if found is None and isinstance(parent, dict) and not is_users_own_key and pointer[-1] != "expires_at":
             del parent[pointer[-1]]
         elif error["type"] == "string_type" and isinstance(found, bool | int | float):
@@ -174,6 +177,10 @@ def _owner(model: type[FileModel], pointer: Pointer) -> type[FileModel] | None:
     """The model of the mapping that has the key at `pointer`."""
     if len(pointer) == 1:
         return model
+    if pointer[0] == "environments" and len(pointer) > 3:
+        return _owner(model, pointer[2:])
+    if pointer[:2] == ("auth", "oauth") and len(pointer) > 2:
+        return _owner(model, pointer[1:])
     return DeclaredStep if pointer[0] == "adapters" and len(pointer) > 3 else _NESTED_MODELS.get(pointer[0])
 
 
@@ -206,10 +213,15 @@ def _keys(model: type[FileModel]) -> list[str]:
     return [field.alias or name for name, field in model.model_fields.items()]
 
 
+def _is_setting(pointer: Pointer) -> bool:
+    """Whether this is one header or one variable, of a server, its `auth` or an environment."""
+    return len(pointer) > 1 and pointer[-2] in ("headers", "env")
+
+
 def _display_name(pointer: Pointer) -> str:
-    if pointer[0] in ("headers", "env") and re.search(r"[\s=:]", str(pointer[-1])):
+    if _is_setting(pointer) and re.search(r"[\s=:]", str(pointer[-1])):
         # `{TOKEN=value}` is all key, secret included.
-        return f"this entry of `{pointer[0]}`"
+        return f"this entry of `{pointer[-2]}`"
     steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in pointer)
     return f"`{shorten(''.join(steps)[1:])}`"
 

@@ -29,7 +29,18 @@ GRANT_IN_BULK = "move it to each tool's access.yaml; `toolcrib grant TEAM 'SERVE
 
 _MISPLACED = (
     _MisplacedKeys(
-        ("url", "transport", "headers", "command", "args", "env", "owner_team", "deployment_status"),
+        (
+            "url",
+            "transport",
+            "headers",
+            "command",
+            "args",
+            "env",
+            "auth",
+            "environments",
+            "owner_team",
+            "deployment_status",
+        ),
         ("tool", "version", "access", "team", "binding", "registry"),
         "belongs to the server, in server.yaml: all of a server's tools run in one place, "
         "and moving it must be one edit",
