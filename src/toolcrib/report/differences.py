@@ -9,7 +9,7 @@ from toolcrib.changes.differences import Difference, overall
 from toolcrib.changes.usage.calls import CallResults
 from toolcrib.changes.verdicts import Cause
 from toolcrib.model.fields import JsonObject
-from toolcrib.report.document import Item, Section, document
+from toolcrib.report.document import Block, Section, document
 from toolcrib.report.markdown import code, prose
 from toolcrib.report.usage.calls import calls_conclusion, calls_section
 
@@ -61,7 +61,7 @@ def differences_data(differences: list[Difference], locate: Locator) -> JsonObje
 def differences_markdown(differences: list[Difference], calls: CallResults | None = None) -> str:
     judgement = overall(differences)
     items = [
-        Item(line if found.tool is None else "\n".join([f"- {code(shorten(found.tool))}", line]))
+        Block(line if found.tool is None else "\n".join([f"- {code(shorten(found.tool))}", line]))
         for found in differences
         if (line := "\n".join(_markdown_lines(found)))
     ]

@@ -33,7 +33,7 @@ class Priority(IntEnum):
     TRIVIAL = 8
 
 
-class Item(NamedTuple):
+class Block(NamedTuple):
     text: str  # whole lines
     priority: Priority = Priority.RISKY
     entries: int = 1  # how many it counts for, if it is left out
@@ -42,7 +42,7 @@ class Item(NamedTuple):
 @dataclass(frozen=True, slots=True)
 class Section:
     title: str
-    items: Sequence[Item]  # shown by priority, and then in this order
+    items: Sequence[Block]  # shown by priority, and then in this order
     head: str = ""  # the header rows, if the items are a table's rows
     unfolded: int | None = None  # about how many bytes are in view before the rest is folded; None for all
 
@@ -74,7 +74,7 @@ def _size(text: str) -> int:
     return len(text.encode())
 
 
-def _allot(sections: Sequence[Sequence[Item]], room: int) -> list[list[int]]:
+def _allot(sections: Sequence[Sequence[Block]], room: int) -> list[list[int]]:
     """For each section, the bytes allowed to each of the items that it keeps, which are its first ones."""
     sizes = [[_size(item.text) for item in items] for items in sections]
     # A third of the room is shared evenly, so that no section is crowded out by those of a higher priority.

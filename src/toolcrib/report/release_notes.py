@@ -17,7 +17,7 @@ from toolcrib.model.catalog import tool_access_of
 from toolcrib.model.fields import JsonObject
 from toolcrib.model.layout import version_id
 from toolcrib.report.differences import COLOURS, change_data
-from toolcrib.report.document import Item, Priority, Section, document
+from toolcrib.report.document import Block, Priority, Section, document
 from toolcrib.report.markdown import prose
 from toolcrib.report.review.access import bindings_section, level_of, moves_section, teams_section
 
@@ -57,7 +57,7 @@ def notes_markdown(notes: ReleaseNotes) -> str:
 
     def section(title: str, entries: Sequence[Entry], priority: Priority) -> Section:
         texts = ("\n  - ".join(prose(text, 4000) for text in (line, *details)) for line, details in entries)
-        return Section(title, [Item(f"- {text}", priority) for text in texts])
+        return Section(title, [Block(f"- {text}", priority) for text in texts])
 
     crossed: dict[str, list[str]] = {}
     broken = {(found.subject, team) for found in notes.breaks for team in found.teams}

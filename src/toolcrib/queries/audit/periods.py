@@ -11,7 +11,7 @@ from toolcrib.model.resolution import includes
 from toolcrib.queries.audit.grants import GrantKey, end_of, grant_rows
 
 
-class Holding(NamedTuple):
+class HeldLevel(NamedTuple):
     """What a team has through one grant, or as the owner. A period lasts for as long as this stays the same."""
 
     key: GrantKey
@@ -22,7 +22,7 @@ class Holding(NamedTuple):
 
 class Period(NamedTuple):
     tool_id: str
-    holding: Holding
+    holding: HeldLevel
     reason: str | None  # as it was at the start
     started_by: Commit
     ended_by: Commit | None = None  # None too if it had expired before a commit removed it
@@ -72,7 +72,7 @@ def _periods(history: History, tool_ids: Collection[str]) -> list[Period]:
     """In the order of their starts. Tools go by their latest ids, and teams by those that they had then."""
     # By the ids of the time, since a server may have taken the id of one that ran beside it.
     files: dict[Place, JsonObject | None] = {}
-    lasting: dict[str, dict[Holding, int]] = {}  # for each tool, indexes of `periods`
+    lasting: dict[str, dict[HeldLevel, int]] = {}  # for each tool, indexes of `periods`
     periods: list[Period] = []
     for step in history.steps:
         if step.renames.servers:
@@ -97,17 +97,17 @@ def _periods(history: History, tool_ids: Collection[str]) -> list[Period]:
     return [period for period in periods if _holds_at(period.holding, period.start)]
 
 
-def _holds_at(holding: Holding, moment: datetime) -> bool:
+def _holds_at(holding: HeldLevel, moment: datetime) -> bool:
     return holding.expires_at is None or moment < holding.expires_at
 
 
-def _holdings(files: dict[Place, JsonObject | None], tool_id: str) -> Iterator[tuple[Holding, str | None]]:
+def _holdings(files: dict[Place, JsonObject | None], tool_id: str) -> Iterator[tuple[HeldLevel, str | None]]:
     """Each with its reason. An owner's own row only pins it."""
     access = files.get(Place("access", tool_id))
     if access is None and files.get(Place("tool", tool_id)) is None:
         return
     if owner := (files.get(Place("server", server_of(tool_id))) or {}).get("owner_team"):
-        yield Holding(GrantKey(owner), "admin", owner=True), None
+        yield HeldLevel(GrantKey(owner), "admin", owner=True), None
     for key, row in grant_rows(access).items():
         if key.team_id != owner:
-            yield Holding(key, row["permission_level"], owner=False, expires_at=end_of(row)), row["reason"]
+            yield HeldLevel(key, row["permission_level"], owner=False, expires_at=end_of(row)), row["reason"]

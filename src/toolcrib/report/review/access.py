@@ -9,7 +9,7 @@ from toolcrib.changes.review.access import AccessChange, BindingChange, Holding
 from toolcrib.changes.review.risk import Risk
 from toolcrib.model.bindings import BoundTool
 from toolcrib.model.layout import version_id
-from toolcrib.report.document import Item, Priority, Section
+from toolcrib.report.document import Block, Priority, Section
 from toolcrib.report.markdown import code, plain, row, table_head
 from toolcrib.report.review.values import IN_VIEW, PRIORITIES, batches, few, grant_key, names, shown
 
@@ -115,7 +115,7 @@ def _caption(levels: str, notes: Sequence[str]) -> str:
     return f"{levels} ({', '.join(notes)})" if notes else levels
 
 
-def _rows(entries: Mapping[str, Sequence[_Entry]], columns: int = 3) -> list[Item]:
+def _rows(entries: Mapping[str, Sequence[_Entry]], columns: int = 3) -> list[Block]:
     """Those to whom the same happens share rows. A long list gets rows for each priority, the riskiest first."""
     alike: dict[tuple[_Entry, ...], list[str]] = {}
     for holder, found in sorted(entries.items()):
@@ -128,7 +128,7 @@ def _rows(entries: Mapping[str, Sequence[_Entry]], columns: int = 3) -> list[Ite
         for batch in (batch for group in groups for batch in batches(group, _ENTRIES_A_ROW)):
             cells = [_cell(entry for entry in batch if entry.column == column) for column in range(columns)]
             rows += [
-                Item(row(names(some), *cells), batch[0].priority, len(some) * len(batch))
+                Block(row(names(some), *cells), batch[0].priority, len(some) * len(batch))
                 for some in batches(holders, _TEAMS_A_ROW)
             ]
     return rows

@@ -9,7 +9,7 @@ from toolcrib.changes.review.contents import Review
 from toolcrib.changes.review.edits import ABSENT, Edit
 from toolcrib.model.fields import JsonObject
 from toolcrib.model.layout import Place
-from toolcrib.report.document import Item, Priority
+from toolcrib.report.document import Block, Priority
 from toolcrib.report.markdown import code, plain
 from toolcrib.report.review.values import difference, few, names, shown, text_of
 
@@ -25,23 +25,23 @@ def adapter_headlines(edits: Sequence[Edit]) -> Iterator[str]:
         yield f"Adapters change: {few(sorted(others), 'tool')}"
 
 
-def adapter_items(edits: Sequence[Edit], review: Review) -> Iterator[Item]:
+def adapter_items(edits: Sequence[Edit], review: Review) -> Iterator[Block]:
     for edit in edits:
         to, key = str(edit.path[1]), str(edit.path[-1])
         teams = _teams_carried(review, edit.place.id, to)
         front = f"- {code(edit.place.id)} to {plain(to)}" + (f", for {names(teams)}" if teams else "")
         if key not in _STEP_LISTS:
-            yield Item(f"{front}: {plain(key)}: {difference(edit.before, edit.now)}", Priority.DESTRUCTIVE)
+            yield Block(f"{front}: {plain(key)}: {difference(edit.before, edit.now)}", Priority.DESTRUCTIVE)
             continue
         added, removed = _only_in(edit.now, edit.before, edit), _only_in(edit.before, edit.now, edit)
         for verb, steps in (("now", added), ("no longer", removed)):
             for step in steps:
                 priority = Priority.URGENT if step["op"] in _ALTERING_OPS else Priority.RISKY
-                yield Item(f"{front}: {_STEP_LISTS[key]} {verb} go through {_step(step)}", priority)
+                yield Block(f"{front}: {_STEP_LISTS[key]} {verb} go through {_step(step)}", priority)
         # Steps apply in order, so the same ones in another order do something else.
         if edit.before is not ABSENT and edit.now is not ABSENT and len(edit.now) > 1:
             order = ", then ".join(f"{step['op']} {_path(step)}" for step in edit.now)
-            yield Item(f"{front}: the steps for {_STEP_LISTS[key]} are now {order}", Priority.RISKY)
+            yield Block(f"{front}: the steps for {_STEP_LISTS[key]} are now {order}", Priority.RISKY)
 
 
 def _only_in(steps: list[JsonObject], others: list[JsonObject], edit: Edit) -> list[JsonObject]:

@@ -9,7 +9,7 @@ from toolcrib.changes.steps import LABELS
 from toolcrib.model.layout import Place, folder_of, split_version_id
 from toolcrib.model.secrets import endpoint_of
 from toolcrib.report.differences import cause_lines
-from toolcrib.report.document import Item, Priority
+from toolcrib.report.document import Block, Priority
 from toolcrib.report.markdown import code, plain, row
 from toolcrib.report.review.values import PRIORITIES, batches, field_of, names, shown, subschema_of, text_of
 
@@ -19,14 +19,14 @@ _LINES_AN_ITEM = 12
 _SERIOUSNESS = [labels.summary for labels in LABELS.values()]
 
 
-def server_rows(review: Review) -> Iterator[Item]:
+def server_rows(review: Review) -> Iterator[Block]:
     for server_id, server in review.delta.head.servers.items():
         if review.delta.entry_before(server) is None and server.is_valid():
             cells = code(server_id), code(server.data.owner_team), code(endpoint_of(server.data))
-            yield Item(row(*cells), Priority.URGENT)
+            yield Block(row(*cells), Priority.URGENT)
 
 
-def tool_rows(review: Review) -> Iterator[Item]:
+def tool_rows(review: Review) -> Iterator[Block]:
     """An overview. The table of access has every team, and `definition_items` all of a long description."""
     head = review.delta.head
     for tool_id in review.new_tools:
@@ -37,10 +37,10 @@ def tool_rows(review: Review) -> Iterator[Item]:
             name += {"destructive": " (**destructive**)", "read-only": " (read-only)"}.get(risk, "")
             invokers = names(teams) if len(teams) <= _TEAMS_IN_TABLE else counted(len(teams), "team")
             description = plain(shorten(" ".join(text_of(tool.data.description).split()), _DESCRIPTION_IN_TABLE))
-            yield Item(row(name, plain(access.current_version), invokers, description), PRIORITIES[risk])
+            yield Block(row(name, plain(access.current_version), invokers, description), PRIORITIES[risk])
 
 
-def definition_items(edits: Iterable[Edit], review: Review) -> Iterator[Item]:
+def definition_items(edits: Iterable[Edit], review: Review) -> Iterator[Block]:
     """Every value of each new tool and of its versions: a line for each key, and for each subschema."""
     tools: dict[str, dict[Place, dict[str, list[Edit]]]] = {}
     for edit in edits:
@@ -53,9 +53,9 @@ def definition_items(edits: Iterable[Edit], review: Review) -> Iterator[Item]:
             icons = parts.pop("icons", None)  # mostly long data: URLs
             lines = [f"  - {code(label)}: {_values(found)}" for label, found in parts.items()]
             for batch in batches(lines, _LINES_AN_ITEM):
-                yield Item("\n".join([f"- {code(place.id)}", *batch]), Priority.TEXT, len(batch))
+                yield Block("\n".join([f"- {code(place.id)}", *batch]), Priority.TEXT, len(batch))
             if icons:
-                yield Item(f"- {code(place.id)} icons: {_values(icons)}", Priority.TRIVIAL)
+                yield Block(f"- {code(place.id)} icons: {_values(icons)}", Priority.TRIVIAL)
 
 
 def _values(edits: Sequence[Edit]) -> str:
@@ -68,13 +68,13 @@ def _values(edits: Sequence[Edit]) -> str:
     return "; ".join(texts)
 
 
-def setting_items(edits: Iterable[Edit]) -> Iterator[Item]:
+def setting_items(edits: Iterable[Edit]) -> Iterator[Block]:
     """A line with every value of each new server, team and binding."""
     values: dict[Place, list[str]] = {}
     for edit in edits:
         values.setdefault(edit.place, []).append(f"{plain(field_of(edit))}: {shown(edit.now)}")
     for (kind, name), texts in values.items():
-        yield Item(f"- {kind.capitalize()} {code(name)}: {'; '.join(texts)}", Priority.RISKY)
+        yield Block(f"- {kind.capitalize()} {code(name)}: {'; '.join(texts)}", Priority.RISKY)
 
 
 def label_of(version: NewVersion) -> str:
@@ -85,7 +85,7 @@ def by_seriousness(versions: Iterable[NewVersion]) -> list[NewVersion]:
     return sorted(versions, key=lambda version: _SERIOUSNESS.index(label_of(version)))
 
 
-def version_items(review: Review) -> Iterator[Item]:
+def version_items(review: Review) -> Iterator[Block]:
     reached: dict[tuple[str, str], set[str]] = {}
     for each in review.reached_by_breaks:
         reached.setdefault((each.tool_id, each.number), set()).update(each.teams)
@@ -93,7 +93,7 @@ def version_items(review: Review) -> Iterator[Item]:
         is_current = review.delta.head.tools[version.tool_id].data.current_version == version.number
         priority = Priority.RISKY if version.breaks else Priority.DETAIL
         is_edited = version.baseline == version.number
-        yield Item(_version(version, is_current, reached), Priority.URGENT if is_edited else priority)
+        yield Block(_version(version, is_current, reached), Priority.URGENT if is_edited else priority)
 
 
 def _version(version: NewVersion, is_current: bool, reached: Mapping[tuple[str, str], set[str]]) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from toolcrib.changes.review.contents import Review
 from toolcrib.changes.review.edits import ABSENT, Edit
 from toolcrib.model.layout import Place, folder_of, split_version_id
-from toolcrib.report.document import Item, Priority
+from toolcrib.report.document import Block, Priority
 from toolcrib.report.markdown import code, plain
 from toolcrib.report.review.values import batches, difference, few, field_of, names, shown, subschema_of
 from toolcrib.rules.policy import policy_edits
@@ -23,13 +23,13 @@ _MINOR_KEYS = {
 }
 
 
-def edit_items(edits: Iterable[Edit], priority: Priority) -> list[Item]:
+def edit_items(edits: Iterable[Edit], priority: Priority) -> list[Block]:
     """A line for each distinct edit. One made to many tools, as by a framework's upgrade, comes last."""
     alike: dict[tuple[str, str], list[Edit]] = {}
     for edit in edits:
         alike.setdefault((field_of(edit), difference(edit.before, edit.now)), []).append(edit)
     return [
-        Item(_line([edit.place.subject for edit in batch], field, change), _priority(batch[0], priority), len(batch))
+        Block(_line([edit.place.subject for edit in batch], field, change), _priority(batch[0], priority), len(batch))
         for (field, change), same in sorted(alike.items(), key=lambda item: len(item[1]) > _SUBJECTS_IN_FRONT)
         for batch in batches(same, _SUBJECTS_A_LINE)
     ]
@@ -51,7 +51,7 @@ def _line(subjects: Sequence[str], field: str, change: str) -> str:
     return f"- {names(front)} and {len(rest)} more {plain(field)}: {change}\n  - those are {names(rest)}"
 
 
-def schema_items(edits: Iterable[Edit]) -> Iterator[Item]:
+def schema_items(edits: Iterable[Edit]) -> Iterator[Block]:
     """For each version, a line for each subschema with all of its edited keywords."""
     versions: dict[str, dict[str, list[str]]] = {}
     for edit in edits:
@@ -61,10 +61,10 @@ def schema_items(edits: Iterable[Edit]) -> Iterator[Item]:
     for name, parts in versions.items():
         lines = [f"  - {code(part)}: {'; '.join(changes)}" for part, changes in parts.items()]
         for batch in batches(lines, 15):
-            yield Item("\n".join([f"- {code(name)}", *batch]), Priority.TEXT, len(batch))
+            yield Block("\n".join([f"- {code(name)}", *batch]), Priority.TEXT, len(batch))
 
 
-def route_items(edits: Iterable[Edit], review: Review) -> Iterator[Item]:
+def route_items(edits: Iterable[Edit], review: Review) -> Iterator[Block]:
     """Edits to where calls go, what they are called and who may make them, each with the teams that it concerns."""
     delta = review.delta
     lines: dict[Place, list[str]] = {}
@@ -84,7 +84,7 @@ def route_items(edits: Iterable[Edit], review: Review) -> Iterator[Item]:
         audience = [f"  - may be invoked by {names(teams)}"] if teams else []
         first, *rest = changes
         text = "\n".join([f"- {code(place.subject)} {first}", *(f"  - {change}" for change in rest), *audience])
-        yield Item(text, Priority.URGENT)
+        yield Block(text, Priority.URGENT)
 
 
 def route_headlines(edits: Sequence[Edit], review: Review) -> Iterator[str]:
@@ -112,7 +112,7 @@ def route_headlines(edits: Sequence[Edit], review: Review) -> Iterator[str]:
             yield f"New ids for {few(list(ids_now), noun)}"
 
 
-def deletion_items(places: Sequence[Place]) -> Iterator[Item]:
+def deletion_items(places: Sequence[Place]) -> Iterator[Block]:
     """The versions of a deleted tool go with it, and are not listed."""
     tools = {place.id for place in places if place.kind == "tool"}
     by_kind: dict[str, list[str]] = {}
@@ -122,12 +122,12 @@ def deletion_items(places: Sequence[Place]) -> Iterator[Item]:
     for noun, ids in by_kind.items():
         for batch in batches(ids, _SUBJECTS_A_LINE):
             label = noun.capitalize() + ("s" if len(batch) > 1 else "")
-            yield Item(f"- {label}: {names(batch)}", Priority.RISKY, len(batch))
+            yield Block(f"- {label}: {names(batch)}", Priority.RISKY, len(batch))
 
 
-def governance_items(policy: Sequence[Edit], waivers: Sequence[Edit], review: Review) -> Iterator[Item]:
+def governance_items(policy: Sequence[Edit], waivers: Sequence[Edit], review: Review) -> Iterator[Block]:
     effects = policy_edits(review.delta.base.settings.data.policy, review.delta.head.settings.data.policy)
-    yield from (Item(f"- Policy: {plain(effect)}, from the next change on", Priority.URGENT) for effect in effects)
+    yield from (Block(f"- Policy: {plain(effect)}, from the next change on", Priority.URGENT) for effect in effects)
     told = {effect.partition(":")[0] for effect in effects}
     # What is left restates a default, or sets what cannot be set.
     rest = (edit for edit in policy if edit.path[-1] not in told and edit.now not in ({}, False, ABSENT))
@@ -136,4 +136,4 @@ def governance_items(policy: Sequence[Edit], waivers: Sequence[Edit], review: Re
         verb = "added" if edit.before is ABSENT else "removed" if edit.now is ABSENT else "edited"
         rule, subject = (code(str(step)) for step in edit.path[1:3])
         reason = shown(edit.before if edit.now is ABSENT else edit.now)
-        yield Item(f"- Waiver {verb}: {rule} on {subject}: {reason}", Priority.URGENT)
+        yield Block(f"- Waiver {verb}: {rule} on {subject}: {reason}", Priority.URGENT)

@@ -15,7 +15,7 @@ from toolcrib.model.findings import Finding
 from toolcrib.model.layout import version_id
 from toolcrib.model.snapshot import Snapshot
 from toolcrib.pipeline.checks import Outcome
-from toolcrib.report.document import MAX_BYTES, Item, Priority, Section, document
+from toolcrib.report.document import MAX_BYTES, Block, Priority, Section, document
 from toolcrib.report.findings.text import tally
 from toolcrib.report.markdown import code, plain, prose, table_head
 from toolcrib.report.review import access, adapters, additions, edits
@@ -85,7 +85,7 @@ def _emptied(snapshot: Snapshot) -> Snapshot:
 def _change_sections(review: Review, by_topic: Mapping[Topic, Sequence[Edit]]) -> dict[str, Section]:
     """By title, in the order in which they are shown."""
 
-    def listing(title: str, items: Iterable[Item], *headings: str, unfolded: int = IN_VIEW) -> Section:
+    def listing(title: str, items: Iterable[Block], *headings: str, unfolded: int = IN_VIEW) -> Section:
         return Section(title, list(items), table_head(*headings) if headings else "", unfolded)
 
     crossed: dict[str, list[str]] = {}
@@ -148,8 +148,8 @@ def _headlines(
         yield "**The policy or the waivers change**"
 
 
-def _findings(findings: Iterable[Finding], severity: str, priority: Priority) -> list[Item]:
-    return [Item(_finding(finding), priority) for finding in findings if finding.severity == severity]
+def _findings(findings: Iterable[Finding], severity: str, priority: Priority) -> list[Block]:
+    return [Block(_finding(finding), priority) for finding in findings if finding.severity == severity]
 
 
 def _finding(finding: Finding) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from toolcrib.basics.text import counted, inline_json, shorten
 from toolcrib.changes.usage.calls import CallResults, FailedCall
 from toolcrib.model.fields import JsonObject
-from toolcrib.report.document import Item, Priority, Section
+from toolcrib.report.document import Block, Priority, Section
 from toolcrib.report.markdown import code, prose
 
 _SHOWN = 50  # of each kind, in a terminal
@@ -48,5 +48,5 @@ def calls_section(results: CallResults) -> Section:
         for call, reasons in calls:
             tool = f" ({code(shorten(call.tool))})" if call.tool else ""
             text = f"- line {call.line}{tool}, {kind}: {prose('; '.join(reasons), 400)}"
-            items.append(Item(text, Priority.RISKY if kind == "broken" else Priority.DETAIL))
+            items.append(Block(text, Priority.RISKY if kind == "broken" else Priority.DETAIL))
     return Section("Calls", items)

@@ -10,7 +10,7 @@ from toolcrib.model.calls.usage import Usage
 from toolcrib.model.fields import JsonObject
 from toolcrib.model.findings import Finding
 from toolcrib.queries.usage import coverage
-from toolcrib.report.document import Item, Priority, Section
+from toolcrib.report.document import Block, Priority, Section
 from toolcrib.report.markdown import code, prose, row, table_head
 from toolcrib.report.usage.overview import count_data
 
@@ -100,5 +100,5 @@ def usage_section(impacts: Iterable[Impact], unfolded: int) -> Section:
     for impact in _busiest_first(impacts):
         text = describe(impact)
         cells = row(code(impact.subject), prose(impact.what, 300), prose(text, len(text)))
-        items.append(Item(cells, Priority.DESTRUCTIVE if impact.callers else Priority.DETAIL))
+        items.append(Block(cells, Priority.DESTRUCTIVE if impact.callers else Priority.DETAIL))
     return Section("Who uses it", items, table_head("Where", "Change", "Recorded calls"), unfolded)
