@@ -1,0 +1,9 @@
+fails:
+  - change:
+      - [version, 2.0.0]
+      - [append, $T/versions/2.0.0.yaml, "output_schema: {type: object, $schema: 'http://json-schema.org/draft-07/schema#'}\n"]
+    says: draft-07
+passes:
+  - change:
+      - [version, 2.0.0]
+      - [append, $T/versions/2.0.0.yaml, "output_schema: {type: object, $schema: 'https://json-schema.org/draft/2020-12/schema'}\n"]
