@@ -111,16 +111,17 @@ def test_a_rule_that_is_off_by_default_says_so_and_can_be_turned_on(repo):
     assert run["tool"]["driver"]["rules"][0]["defaultConfiguration"] == {"enabled": False}
 
 
-@pytest.mark.parametrize(("pattern", "expected"), [("[a[]", True), ("[\\\\[]", True), ("[\\[]", False), ("\\[[a]", False)])
+@pytest.mark.parametrize(
+    ("pattern", "expected"), [("[a[]", True), ("[\\\\[]", True), ("[\\[]", False), ("\\[[a]", False)]
+)
 def test_a_bracket_in_a_class(pattern, expected):
     assert has_bracket_in_class(pattern) == expected
 
 
 def test_the_unicode_flag_refuses_what_node_refuses():
-    pieces = (
-        r"a z 0 - - [ [ [^ ] ] { } {2} {1,} ( ) (?: (?= (?<! (?<n> | * + ? . ^ $ \d \w \b \B \- \: \/ \_ \. \] \\ \0 "
-        r"\1 \n \x41 \u0041 \u{41} \p{L} \cA \k<n> \é"
-    ).split()
+    structure = r"a z 0 - - [ [ [^ ] ] { } {2} {1,} ( ) (?: (?= (?<! (?<n> | * + ? . ^ $"
+    escapes = r"\d \w \b \B \- \: \/ \_ \. \] \\ \0 \1 \n \x41 \u0041 \u{41} \p{L} \cA \k<n> \é"
+    pieces = f"{structure} {escapes}".split()
     chance, patterns = random.Random(1), []
     while len(patterns) < 3000:
         pattern = "".join(chance.choices(pieces, k=chance.randint(1, 6)))
@@ -134,4 +135,6 @@ def test_the_unicode_flag_refuses_what_node_refuses():
     done = subprocess.run([program("node"), "-e", script], input=json.dumps(patterns), capture_output=True, text=True)
     refused = json.loads(done.stdout)
     assert 500 < sum(refused) < 2500
-    assert [each for each, theirs in zip(patterns, refused, strict=True) if bool(unicode_flag_fault(each)) != theirs] == []
+    assert [
+        each for each, theirs in zip(patterns, refused, strict=True) if bool(unicode_flag_fault(each)) != theirs
+    ] == []

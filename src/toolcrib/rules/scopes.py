@@ -23,7 +23,7 @@ from toolcrib.model.file_models import FileModel
 from toolcrib.model.findings import Finding
 from toolcrib.model.layout import Kind
 from toolcrib.model.snapshot import Entry, Snapshot
-from toolcrib.rules.advice import adapters, invisible, lints, numbering, schema_lints, windows
+from toolcrib.rules.advice import adapters, invisible, lints, numbering, providers, schema_lints, windows
 from toolcrib.rules.advice.lints import FileFilter
 from toolcrib.rules.consistency import bindings, endpoints, examples, references, settings, tools
 from toolcrib.rules.history import consumers, frozen, withdrawals
@@ -71,7 +71,12 @@ LINTS: Checks[Callable[[Snapshot, FileFilter], Findings], Callable[[RegistryInde
         "version": [schema_lints.lint_schemas, invisible.lint_text],
         "binding": [lints.lint_renames],
     },
-    server=[lints.lint_unserved_teams, lints.lint_expiring_grants, adapters.lint_unused_steps],
+    server=[
+        lints.lint_unserved_teams,
+        lints.lint_expiring_grants,
+        adapters.lint_unused_steps,
+        providers.lint_refused_schemas,
+    ],
     registry=[lints.lint_binding_sizes],
 )
 

@@ -3,6 +3,7 @@
 from typing import Literal, NamedTuple
 
 Kind = Literal["integrity", "secret", "content", "version", "history", "notice", "lint", "server"]
+Level = Literal["error", "warning", "off"]
 
 KINDS: dict[Kind, str] = {
     "integrity": "Breaking one makes the registry ambiguous or unreadable. They cannot be lowered or waived.",
@@ -19,7 +20,7 @@ KINDS: dict[Kind, str] = {
 class Rule(NamedTuple):
     id: str
     kind: Kind
-    default: Literal["error", "warning"]
+    default: Level
     summary: str
     explanation: str
 
@@ -32,7 +33,7 @@ class Rule(NamedTuple):
         return self.kind != "integrity"
 
 
-def _rules(kind: Kind, default: Literal["error", "warning"], *rows: tuple[str, str, str]) -> list[Rule]:
+def _rules(kind: Kind, default: Level, *rows: tuple[str, str, str]) -> list[Rule]:
     return [Rule(rule_id, kind, default, summary, explanation) for rule_id, summary, explanation in rows]
 
 
@@ -227,6 +228,36 @@ _LINTS = _rules(
      "uses a name that an earlier step has changed."),
 )  # fmt: skip
 
+_PROVIDER_LINTS = [
+    *_rules(
+        "lint", "warning",
+        ("portable-property", "A parameter's name is outside `[A-Za-z0-9_.-]{1,64}`.",
+         "Anthropic refuses the whole request, whichever tool is called. Rename it. Keys of nested objects are free."),
+        ("boolean-property", "A property at a schema's root has `true` or `false` for its schema.",
+         "Some clients then drop every tool of the server. Write a schema that is an object."),
+        ("items-list", "An input schema has a list under `items`.",
+         "Anthropic validates as 2020-12, whatever `$schema` says. That draft has `prefixItems` for a tuple."),
+        ("output-schema-draft", "An output schema names a draft before 2020-12.",
+         "Clients that know only 2020-12 refuse it. The server's framework writes it, so the subject is the server: "
+         "upgrade the framework, or set its draft."),
+        ("root-without-properties", "An input schema has no `properties`.",
+         "OpenAI refuses it. Add `properties: {}`. Frameworks leave it out of every tool without parameters, so the "
+         "subject is the server."),
+        ("portable-pattern", "A pattern has a spelling that stricter engines refuse.",
+         "Ajv-based clients compile it with JavaScript's `u` flag, which allows no needless escape such as `\\:` and "
+         "no lone bracket or brace. Providers that use RE2 or Rust's engine want a `[` in a class escaped."),
+        ("untyped-property", "A property of an input schema has no type.",
+         "Gemini refuses it, and some clients send its value as a string, whatever the model meant. Give it a `type`, "
+         "or `anyOf` the types that it takes."),
+    ),
+    *_rules(
+        "lint", "off",
+        ("gemini-enum", "An input schema has an enum with an empty or non-string value, or with no `type`.",
+         "Gemini takes only enums of strings that are not empty. Others take any, so turn this on only if Gemini is "
+         "used: write `gemini-enum: warning` under the policy's `rules`."),
+    ),
+]  # fmt: skip
+
 _SERVERS = [
     *_rules(
         "server", "error",
@@ -276,4 +307,4 @@ _SERVERS = [
     ),
 ]  # fmt: skip
 
-RULES = {rule.id: rule for rule in (*_INTEGRITY, *_WAIVABLE, *_NOTICES, *_LINTS, *_SERVERS)}
+RULES = {rule.id: rule for rule in (*_INTEGRITY, *_WAIVABLE, *_NOTICES, *_LINTS, *_PROVIDER_LINTS, *_SERVERS)}

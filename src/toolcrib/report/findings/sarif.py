@@ -31,7 +31,7 @@ def _rule(rule: Rule) -> JsonObject:
         "shortDescription": {"text": rule.summary},
         "fullDescription": {"text": rule.explanation},
         "help": {"text": rule.explanation},
-        "defaultConfiguration": {"level": rule.default},
+        "defaultConfiguration": {"enabled": False} if rule.default == "off" else {"level": rule.default},
     }
 
 

@@ -1,4 +1,4 @@
-"""Lints for valid schemas that a model provider or a client refuses, said once for a server where they are its habit."""
+"""Lints for schemas that providers or clients refuse, given once for a server that has one on most tools."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -30,7 +30,9 @@ def _lint_server(snapshot: Snapshot, server_id: str, tool_ids: Sequence[str], wa
 
     def is_on_most_tools(rule: str) -> bool:
         # Whatever `wanted` selects, so that `check` and `validate` give one subject, and one waiver serves both.
-        offered = [tool_id for tool_id in tool_ids if snapshot.versions[tool_id] and snapshot.tools[tool_id].data.enabled]
+        offered = [
+            tool_id for tool_id in tool_ids if snapshot.versions[tool_id] and snapshot.tools[tool_id].data.enabled
+        ]
         count = sum(rule in found_in(tool_id, list(snapshot.versions[tool_id])[-1]) for tool_id in offered)
         return count > max(1, len(offered) / 2)
 

@@ -115,7 +115,9 @@ def _declares(schema: Json, name: str | None) -> bool:
     if name is None:
         return "type" in schema
     declared = schema.get("properties")
-    return isinstance(declared, dict) and isinstance(own := declared.get(name), dict) and not _GIVE_A_TYPE.isdisjoint(own)
+    return (
+        isinstance(declared, dict) and isinstance(own := declared.get(name), dict) and not _GIVE_A_TYPE.isdisjoint(own)
+    )
 
 
 def _gemini_enum(root: JsonObject, at: Pointer, part: JsonObject) -> Iterator[Lint]:

@@ -16,7 +16,7 @@ from toolcrib.model.findings import Finding
 from toolcrib.model.snapshot import Entry
 from toolcrib.rules.consistency.endpoints import HTTP_TOKEN
 
-_Lint = tuple[str, Pointer, str, str]  # rule, place in the schema, message, hint
+Lint = tuple[str, Pointer, str, str]  # rule, place in the schema, message, hint
 
 # Other vocabularies' keywords, which only resemble JSON Schema's.
 _OTHER_VOCABULARIES = frozenset({"example", "enumNames", "enumTitles", "markdownDescription", "propertyOrdering"})
@@ -46,7 +46,7 @@ def lint_schemas(version: Entry[VersionFile]) -> Iterator[Finding]:
             yield version.finding(rule, (key, *at), message, hint, on_key=True)
 
 
-def _input(schema: JsonObject, parts: list[tuple[Pointer, JsonObject]]) -> Iterator[_Lint]:
+def _input(schema: JsonObject, parts: list[tuple[Pointer, JsonObject]]) -> Iterator[Lint]:
     for keyword in ("anyOf", "oneOf", "allOf", "enum", "not"):
         if keyword in schema:
             who = "Anthropic and OpenAI refuse" if keyword.endswith("Of") else "OpenAI refuses"
@@ -76,7 +76,7 @@ def _header_problem(at: Pointer, part: JsonObject, seen: set[str]) -> str | None
     return None
 
 
-def _output(schema: JsonObject) -> Iterator[_Lint]:
+def _output(schema: JsonObject) -> Iterator[Lint]:
     if schema.get("type") != "object":
         message = "older clients refuse a whole tool list in which an output schema is not `type: object`"
         yield "output-not-object", ("type",), message, "wrap the result in an object"
@@ -87,7 +87,7 @@ def _types(part: JsonObject) -> list[str]:
     return named if isinstance(named, list) else [named] if isinstance(named, str) else []
 
 
-def _misspelt(parts: list[tuple[Pointer, JsonObject]]) -> Iterator[_Lint]:
+def _misspelt(parts: list[tuple[Pointer, JsonObject]]) -> Iterator[Lint]:
     unknown = [(at, key) for at, part in parts for key in part if key not in KEYWORDS and not key.startswith("x-")]
     meanings = {key: _meant_keyword(key) for key in islice(dict.fromkeys(key for _, key in unknown), _MAX_CHECKED)}
     for at, key in unknown:
@@ -100,7 +100,7 @@ def _misspelt(parts: list[tuple[Pointer, JsonObject]]) -> Iterator[_Lint]:
             )
 
 
-def _undeclared_required(parts: list[tuple[Pointer, JsonObject]]) -> Iterator[_Lint]:
+def _undeclared_required(parts: list[tuple[Pointer, JsonObject]]) -> Iterator[Lint]:
     for at, part in parts:
         # A branch of a union requires what the schema around it declares.
         is_branch = (at[-1:] and at[-1] in IN_PLACE and at[-2:-1] != ("properties",)) or (
@@ -124,7 +124,7 @@ def _meant_keyword(key: str) -> str | None:
     return short_for.get(key) or closest(key.replace("_", ""), sorted(KEYWORDS), cutoff=0.75 if len(key) < 6 else 0.8)
 
 
-def _invalid_defaults(schema: JsonObject, parts: list[tuple[Pointer, JsonObject]]) -> Iterator[_Lint]:
+def _invalid_defaults(schema: JsonObject, parts: list[tuple[Pointer, JsonObject]]) -> Iterator[Lint]:
     for at, part in [(at, part) for at, part in parts if "default" in part][:_MAX_CHECKED]:
         faults = value_faults(schema, part["default"], at)
         if faults and faults[0].kind == "invalid":
@@ -132,7 +132,7 @@ def _invalid_defaults(schema: JsonObject, parts: list[tuple[Pointer, JsonObject]
             yield "invalid-default", (*at, "default"), message, "give a value that it accepts, or no default"
 
 
-def _unsatisfiable_parts(parts: list[tuple[Pointer, JsonObject]]) -> Iterator[_Lint]:
+def _unsatisfiable_parts(parts: list[tuple[Pointer, JsonObject]]) -> Iterator[Lint]:
     """Report only the innermost subschema that no value satisfies: those around it fail for the same reason."""
     suspects = [
         (at, part)
