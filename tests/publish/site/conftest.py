@@ -1,15 +1,14 @@
-import functools
-import http.server
+import contextlib
 import json
-import threading
 from datetime import UTC, datetime, timedelta
 
 import pytest
 from playwright.sync_api import sync_playwright
 
+from tests.publish.site.browsers import context_in, launch, serving
 from tests.publish.site.support import EVIL, LONG
 from tests.publish.support import QUERY, add_server, add_tool, build, with_full_registry
-from tests.support import Repo, program
+from tests.support import Repo
 from toolcrib import HealthRecord
 from toolcrib.health.store import writing
 
@@ -57,43 +56,30 @@ def site(source):
 
 @pytest.fixture(scope="session")
 def served(site):
-    """The site's address on loopback, under a path prefix."""
-
-    class Quiet(http.server.SimpleHTTPRequestHandler):
-        def log_message(self, *arguments):
-            pass
-
-    handler = functools.partial(Quiet, directory=site.parent.parent)
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}/{site.parent.name}/dist"
-        server.shutdown()
+    with serving(site) as address:
+        yield address
 
 
 # Not for the session: while playwright runs, no other test could start an event loop.
-@pytest.fixture(scope="module")
-def browser():
-    chromium = program("chromium")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+@pytest.fixture(scope="module", params=["chromium", "firefox"])
+def browser(request):
+    with sync_playwright() as playwright, launch(playwright[request.param]) as launched:
+        yield launched
 
 
 @pytest.fixture
-def visit(browser, site):
+def visit(browser, served):
     """Opens a page. The test fails on any console message, dialog, or request for something outside the site."""
-    contexts, trouble = [], []
+    contexts, trouble = contextlib.ExitStack(), []
 
-    def open_page(path, base=None, **options):
-        base = base or site.as_uri()
-        contexts.append(browser.new_context(**options))
-        page = contexts[-1].new_page()
+    def open_page(path, base=served, **options):
+        page = contexts.enter_context(context_in(browser, **options)).new_page()
         for event in ("console", "pageerror", "dialog"):
-            page.on(event, lambda happening: trouble.append(happening))
+            page.on(event, lambda happening: trouble.append(str(happening)))
         page.on("request", lambda request: request.url.startswith(base) or trouble.append(request.url))
         page.goto(f"{base}/{path}")
         return page
 
-    yield open_page
-    for context in contexts:
-        context.close()
+    with contexts:
+        yield open_page
     assert trouble == []

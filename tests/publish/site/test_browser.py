@@ -1,4 +1,4 @@
-"""The site in Chromium, from file:// and from loopback."""
+"""The site in Chromium and in Firefox."""
 
 import shlex
 
@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 import toolcrib
+from tests.publish.site.browsers import serving
 from tests.publish.site.support import EVIL_AS_SHOWN, KINDS_OF_PAGE
 from toolcrib.queries.search import search
 
@@ -26,8 +27,10 @@ def test_search_ranks_as_the_command_does(visit, site):
 
 
 @pytest.mark.parametrize("over_http", [False, True], ids=["file", "http"])
-def test_filters_combine_and_survive_a_visit_to_a_tool(visit, served, over_http):
-    page = visit("index.html", served if over_http else None)
+def test_filters_combine_and_survive_a_visit_to_a_tool(browser, visit, site, served, over_http):
+    if not over_http and browser.browser_type.name != "chromium":
+        pytest.skip("Firefox is given loopback pages only")
+    page = visit("index.html", served if over_http else site.as_uri())
     page.select_option("[name=team]", "support")
     page.select_option("[name=status]", "deprecated")
     assert listed(page) == ["evil/tool", "notes/find", "warehouse/export"]
@@ -94,7 +97,9 @@ def test_the_line_that_ends_a_migration_does(visit, source):
     assert source.run(*shlex.split(line)[1:], "--dry-run").code == 0
 
 
-def test_without_javascript_all_is_there_and_nothing_is_dead(visit):
+def test_without_javascript_all_is_there_and_nothing_is_dead(browser, visit):
+    if browser.browser_type.name != "chromium":
+        pytest.skip("Playwright cannot drive a stock Firefox that has scripts turned off")
     page = visit("index.html", java_script_enabled=False)
     expect(page.locator("#tools a")).to_have_count(266)
     expect(page.locator("input:visible, select:visible, button:visible")).to_have_count(0)
@@ -107,8 +112,8 @@ def test_without_javascript_all_is_there_and_nothing_is_dead(visit):
 def test_the_policy_stops_a_script_that_got_into_a_page(browser, site, tmp_path):
     html = (site / "teams.html").read_text("utf-8").replace("<h1>", "<script>document.title = 'ran'</script><h1>")
     (tmp_path / "teams.html").write_text(html, "utf-8")
-    with browser.new_page() as page:
-        page.goto((tmp_path / "teams.html").as_uri())
+    with serving(tmp_path) as address, browser.new_page() as page:
+        page.goto(f"{address}/teams.html")
         assert page.title().startswith("Teams")
 
 
@@ -129,10 +134,10 @@ LEAST_CONTRAST = """() => {
 
 
 @pytest.mark.parametrize(("width", "scheme"), [(320, "dark"), (1280, "light")])
-def test_every_kind_of_page_fits_the_screen_and_can_be_read(visit, site, width, scheme):
+def test_every_kind_of_page_fits_the_screen_and_can_be_read(visit, served, width, scheme):
     page = visit("teams.html", viewport={"width": width, "height": 700}, color_scheme=scheme)
     for path in KINDS_OF_PAGE:
-        page.goto((site / path).as_uri())
+        page.goto(f"{served}/{path}")
         page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
         assert page.evaluate("document.documentElement.scrollWidth") <= width, path
         assert page.evaluate(LEAST_CONTRAST) >= 4.5, path
