@@ -36,6 +36,10 @@ class Outcome:
     def failed(self) -> bool:
         return has_errors(self.findings)
 
+    @property
+    def tool_count(self) -> int:
+        return len(index_of(self.head).tool_ids)
+
 
 def validate(head: Loaded) -> Outcome:
     """Check one revision in full, without history."""

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from toolcrib.model.base import Base
 from toolcrib.pipeline.checks import Outcome, check
 from toolcrib.source.git.base import choose_base, exact_base
+from toolcrib.source.git.ci import is_ci
 from toolcrib.source.git.command import git_of
 from toolcrib.source.git.trees import index_tree, registry_at
 from toolcrib.source.loading.loader import load
@@ -12,10 +13,21 @@ from toolcrib.source.location import Location
 
 
 def check_repository(
-    location: Location, against: str | None, staged: bool, environment: Mapping[str, str], exact: str | None = None
+    location: Location,
+    against: str | None,
+    staged: bool,
+    environment: Mapping[str, str],
+    exact: str | None = None,
+    may_cache: bool = False,
 ) -> tuple[Outcome, Base]:
+    """With `may_cache`, the outcome's findings are the same, and its snapshots may lack the unchanged servers."""
     git = git_of(location)
     base = choose_base(git, against, environment) if exact is None else exact_base(git, exact)
+    if may_cache and staged and base.commit and not is_ci(environment):
+        from toolcrib.pipeline.cache.staged import check_staged
+
+        if outcome := check_staged(git, location.prefix, base.commit):
+            return outcome, base
     head = load(index_tree(git, location.prefix) if staged else location.tree())
     tree = registry_at(git, base.commit, head.tree) if base.commit else None
     if base.commit and tree is None:

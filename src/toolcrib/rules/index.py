@@ -1,7 +1,7 @@
 """The few facts about each server that registry-wide checks may read."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from functools import partial
+from functools import partial, singledispatch
 from typing import Literal, NamedTuple
 
 from toolcrib.basics.json_values import Pointer
@@ -29,9 +29,10 @@ class RegistryIndex(NamedTuple):
     tool_ids: Collection[str]
     bindings: Mapping[str, Entry[BindingFile]]
     invocable: Callable[[str], Sequence[ToolAccess]]  # the tools that a team may invoke
-    server_references: Callable[[], Iterable[IdReference]]
+    server_references: Callable[[], Iterable[IdReference]]  # it may leave out those whose team or tool exists
 
 
+@singledispatch  # so that another kind of snapshot can bring its own
 def index_of(snapshot: Snapshot) -> RegistryIndex:
     references = partial(server_references, snapshot)
     return RegistryIndex(

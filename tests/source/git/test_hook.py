@@ -48,14 +48,17 @@ def test_a_conflict_in_the_index_is_named(repo):
     assert "merge conflict" in repo.check().findings()[0]["hint"]
 
 
-def test_check_writes_nothing(repo):
+def test_check_writes_nothing_but_its_cache(repo):
     def state():
         return {path: path.stat().st_mtime_ns for path in repo.root.rglob("*")}
 
     (repo.root / VERSION_FILE).touch()
     before = state()
-    assert repo.check().code == repo.check("--staged").code == 0
+    assert repo.check().code == repo.check("--staged", "--no-cache").code == 0
     assert state() == before
+    assert repo.check("--staged").code == 0
+    written = {path for path, _ in state().items() ^ before.items()}
+    assert all(path == repo.root / ".git" or path.is_relative_to(repo.root / ".git/toolcrib-cache") for path in written)
 
 
 @pytest.fixture(scope="module")

@@ -19,6 +19,12 @@ class CiEvent:
     default_branch: str | None = None
 
 
+def is_ci(environment: Mapping[str, str]) -> bool:
+    """Most services set `CI`. Jenkins, Azure Pipelines and TeamCity may set only a variable of their own."""
+    names = ("CI", "GITHUB_ACTIONS", "GITLAB_CI", "JENKINS_URL", "TF_BUILD", "TEAMCITY_VERSION")
+    return any(environment.get(name, "").lower() not in ("", "0", "false") for name in names)
+
+
 def ci_event(git: Git, head: str, environment: Mapping[str, str]) -> CiEvent:
     if environment.get("GITHUB_EVENT_NAME"):
         return _github(git, head, environment)

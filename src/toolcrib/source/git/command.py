@@ -32,10 +32,15 @@ class Git:
 
     @cached_property
     def settings(self) -> Mapping[str, str]:
-        """The part of git's configuration that affects reading blobs: filters, and the remotes of a partial clone."""
-        wanted = r"^(filter\..*|remote\..*\.promisor|extensions\.partialclone)$"
+        """The part of git's configuration that affects reading blobs: filters, attributes, and a partial clone's."""
+        wanted = r"^(filter\..*|core\.attributesfile|attr\.tree|remote\..*\.promisor|extensions\.partialclone)$"
         rows = os.fsdecode(self.run("config", "-z", "--get-regexp", wanted, may_fail=True)).split("\0")[:-1]
         return {key: value for key, _, value in (row.partition("\n") for row in rows)}
+
+    @cached_property
+    def common_folder(self) -> Path:
+        """Git's own folder, which linked worktrees share."""
+        return self.root / os.fsdecode(self.run("rev-parse", "--git-common-dir")).removesuffix("\n")
 
     def run(self, *arguments: str, stdin: bytes = b"", may_fail: bool = False, options: Sequence[str] = ()) -> bytes:
         """What git prints. With `may_fail`, its exit code 1 (nothing found) gives no output."""
@@ -59,9 +64,9 @@ class Git:
     def lines(self, *arguments: str, may_fail: bool = False) -> list[str]:
         return os.fsdecode(self.run(*arguments, may_fail=may_fail)).splitlines()
 
-    def records(self, *arguments: str, stdin: bytes = b"") -> list[str]:
+    def records(self, *arguments: str, stdin: bytes = b"", options: Sequence[str] = ()) -> list[str]:
         """The NUL-separated output of a command run with -z."""
-        return os.fsdecode(self.run(*arguments, stdin=stdin)).split("\0")[:-1]
+        return os.fsdecode(self.run(*arguments, stdin=stdin, options=options)).split("\0")[:-1]
 
     def commit(self, *names: str) -> str | None:
         """The commit of the first name that has one. Names go in as data, so none can pass for an option."""

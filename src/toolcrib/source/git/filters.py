@@ -1,7 +1,8 @@
 """Read files that git stores through a filter, such as Git LFS, as a checkout would write them."""
 
 import os
-from collections.abc import Mapping, Sequence
+import shutil
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from toolcrib.model.errors import ToolcribError
@@ -36,6 +37,27 @@ def read_filtered(
     return contents, {path: name for path, name in filters.items() if path not in restorable}
 
 
+def filtered_in_index(git: Git, paths: Sequence[str]) -> Iterable[str]:
+    """Those of these paths that have a filter, by the attributes in the index."""
+    # In a sparse checkout git would skip the attribute files of the folders that are left out.
+    return _filters(git, paths, "--cached", options=("-c", "core.sparseCheckout=false")) if paths else ()
+
+
+def outside_attributes(git: Git) -> list[bytes | None]:
+    """The contents of the attribute files that no commit holds: the repository's, the user's and the system's."""
+    usual = Path(os.environ.get("XDG_CONFIG_HOME") or "~/.config", "git", "attributes")
+    users = git.root / os.path.expanduser(git.settings.get("core.attributesfile", usual))  # noqa: PTH111 (never raises)
+    # Only newer versions of git can say where the system's is.
+    systems = [Path("/etc/gitattributes"), Path(shutil.which("git") or "").parent.parent / "etc" / "gitattributes"]
+    files = [git.common_folder / "info" / "attributes", users, *systems]
+    return [file.read_bytes() if file.is_file() else None for file in files]
+
+
+def has_other_attribute_source(git: Git) -> bool:
+    """Whether git is told to take attributes from some commit, or to leave the system's out."""
+    return "attr.tree" in git.settings or not {"GIT_ATTR_SOURCE", "GIT_ATTR_NOSYSTEM"}.isdisjoint(os.environ)
+
+
 def unrestorable(path: str, filter_name: str) -> ToolcribError:
     hint = f"set `filter.{filter_name}.smudge` in git's configuration (to `cat`, if git stores the file as it is meant)"
     if filter_name == "lfs":
@@ -49,8 +71,8 @@ def _stage(git: Git, blobs: Mapping[str, str]) -> None:
         git.run("update-index", "-z", "--index-info", stdin=os.fsencode(rows))
 
 
-def _filters(git: Git, paths: Sequence[str], *options: str) -> dict[str, str]:
-    fields = git.records("check-attr", *options, "-z", "--stdin", "filter", stdin=_nul_separated(paths))
+def _filters(git: Git, paths: Sequence[str], *flags: str, options: Sequence[str] = ()) -> dict[str, str]:
+    fields = git.records("check-attr", *flags, "-z", "--stdin", "filter", stdin=_nul_separated(paths), options=options)
     return {path: name for path, name in zip(fields[::3], fields[2::3], strict=True) if name not in _NO_FILTER}
 
 

@@ -12,12 +12,13 @@ from toolcrib.source.loading.entries import read_entry
 from toolcrib.source.location import SETTINGS_NAMES, has_settings
 from toolcrib.source.trees import Item, Tree, is_visible
 
-_ATTRIBUTES = ".gitattributes"
+ATTRIBUTES = ".gitattributes"
 _SUBMODULE = "160000"
 
 
-def commit_tree(git: Git, commit: str, prefix: str) -> Tree:
-    scope = _scope(prefix)
+def commit_tree(git: Git, commit: str, prefix: str, only: Sequence[str] | None = None) -> Tree:
+    """The registry at a commit, or `only` these files and folders of it."""
+    scope = scope_of(prefix, only)
     if git.promisor:
         # Sizes need the blobs.
         listed = (row.split(maxsplit=3) for row in git.records("ls-tree", "-r", "-z", commit, "--", *scope))
@@ -30,11 +31,12 @@ def commit_tree(git: Git, commit: str, prefix: str) -> Tree:
     return _tree(git, prefix, items)
 
 
-def index_tree(git: Git, prefix: str) -> Tree:
-    """What the next commit would hold."""
-    scope, *attribute_files = _scope(prefix)
+def index_tree(git: Git, prefix: str, only: Sequence[str] | None = None) -> Tree:
+    """What the next commit would hold of the registry, or of `only` these files and folders of it."""
+    scope = scope_of(prefix, only)
+    whole, *attribute_files = scope_of(prefix)
     staged = []
-    for row in git.records("ls-files", "--stage", "-z", "--", scope, *attribute_files):
+    for row in git.records("ls-files", "--stage", "-z", "--", *scope):
         details, _, path = row.partition("\t")
         mode, blob_id, stage = details.split()
         if stage != "0":
@@ -46,10 +48,10 @@ def index_tree(git: Git, prefix: str) -> Tree:
     items = {path: item_of(mode, size, blob) for (path, mode, blob), size in zip(staged, sizes, strict=True)}
     if "0" in sizes:
         # `git add -N` leaves an empty entry that the commit will not hold.
-        for path in git.records("diff-files", "--name-only", "--diff-filter=A", "-z", "--", scope):
-            del items[path]
+        for path in git.records("diff-files", "--name-only", "--diff-filter=A", "-z", "--", whole):
+            items.pop(path, None)
     if items.keys() <= set(attribute_files):
-        raise ToolcribError(f"nothing of {prefix or 'the registry'} is staged", f"run `git add {scope}`")
+        raise ToolcribError(f"nothing of {prefix or 'the registry'} is staged", f"run `git add {whole}`")
     return _tree(git, prefix, items)
 
 
@@ -66,9 +68,11 @@ def registry_at(git: Git, commit: str, now: Tree) -> Tree | None:
     return max(related, key=lambda tree: len(tree.items.keys() & now.items.keys()), default=None)
 
 
-def _scope(prefix: str) -> list[str]:
+def scope_of(prefix: str, only: Sequence[str] | None = None) -> list[str]:
     """The paths to list: the registry's folder, and then the files above it that give its files attributes."""
-    above = [(folder / _ATTRIBUTES).as_posix() for folder in PurePosixPath(prefix).parents]
+    above = [(folder / ATTRIBUTES).as_posix() for folder in PurePosixPath(prefix).parents]
+    if only is not None:
+        return [*(posixpath.join(prefix, path) for path in only), *above]
     return [f"{prefix}/" if prefix else ".", *above]
 
 
@@ -89,7 +93,7 @@ def _tree(git: Git, prefix: str, by_full_path: dict[str, Item]) -> Tree:
     attribute_files = {
         path: item.blob_id
         for path, item in by_full_path.items()
-        if item.blob_id and path.rpartition("/")[2] == _ATTRIBUTES
+        if item.blob_id and path.rpartition("/")[2] == ATTRIBUTES
     }
 
     def read_all(paths: Sequence[str]) -> Iterator[bytes]:

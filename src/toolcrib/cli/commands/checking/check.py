@@ -42,6 +42,7 @@ def validate(registry: Path | None, output_format: str, uncut: bool) -> int:
 @click.option("--against", metavar="REF", help="Check against the merge-base with REF. Default: chosen for you.")
 @click.option("--base", "exact", metavar="REF", help="Check against exactly REF, such as the last commit published.")
 @click.option("--staged", is_flag=True, help="Check the git index, which is what a commit would hold.")
+@click.option("--no-cache", is_flag=True, help="With --staged: read every file, and keep nothing in git's folder.")
 @usage_option("says who really uses what the change breaks or withdraws")
 @registry_option
 @_formats
@@ -50,6 +51,7 @@ def check(
     against: str | None,
     exact: str | None,
     staged: bool,
+    no_cache: bool,
     usage: Path | None,
     registry: Path | None,
     output_format: str,
@@ -63,7 +65,9 @@ def check(
     if against is not None and exact is not None:
         raise click.UsageError("give either --against or --base")
     _require_markdown(output_format, uncut)
-    outcome, base = check_repository(locate_registry(registry), against, staged, os.environ, exact)
+    # The summary and usage read more of the registry than findings do.
+    may_cache = not no_cache and output_format != "markdown" and usage is None
+    outcome, base = check_repository(locate_registry(registry), against, staged, os.environ, exact, may_cache)
     if usage is None:
         return _report(outcome, base, output_format, uncut)
     return _report_with_usage(outcome, base, usage, output_format, uncut)
@@ -94,7 +98,7 @@ def _report(
 
         write(render_summary(outcome, base, uncut, impacts))
         return int(outcome.failed)
-    closing = f"Checked {counted(len(outcome.head.tools), 'tool')}"
+    closing = f"Checked {counted(outcome.tool_count, 'tool')}"
     if base is None:
         return print_findings(outcome.findings, output_format, closing)
     closing += f" against {describe_base(base)}"

@@ -1,0 +1,1 @@
+"""The cache of `check --staged`. A server that is unchanged and consistent is left out, and a record stands in."""
