@@ -1,6 +1,6 @@
 """Check the index against a commit, loading only the servers that changed or have no record."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 
@@ -70,7 +70,7 @@ def _check_changed_servers(git: Git, prefix: str, commit: str, folders: StagedFo
     return check(replace(head, snapshot=now), replace(base, snapshot=before))
 
 
-def _new_records(git: Git, head: Loaded, folders: StagedFolders) -> Mapping[str, ServerRecord]:
+def _new_records(git: Git, head: Loaded, folders: StagedFolders) -> dict[str, ServerRecord]:
     """Records of the unchanged servers that were loaded. What a filter makes of a file can change at any time."""
     unchanged = {name: folders.servers[name] for name in head.snapshot.servers.keys() - folders.changed_servers}
     records = records_of_servers(head, unchanged) if unchanged else {}

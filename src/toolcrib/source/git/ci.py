@@ -8,6 +8,9 @@ from toolcrib.basics.json_values import Json
 from toolcrib.source.git.command import Git
 from toolcrib.source.inputs.json_reader import parse_json, read_bytes
 
+# Most services set `CI`, and some only a variable of their own.
+CI_VARIABLES = ("CI", "GITHUB_ACTIONS", "GITLAB_CI", "JENKINS_URL", "TF_BUILD", "TEAMCITY_VERSION")
+
 
 @dataclass(frozen=True, slots=True)
 class CiEvent:
@@ -20,9 +23,7 @@ class CiEvent:
 
 
 def is_ci(environment: Mapping[str, str]) -> bool:
-    """Most services set `CI`. Jenkins, Azure Pipelines and TeamCity may set only a variable of their own."""
-    names = ("CI", "GITHUB_ACTIONS", "GITLAB_CI", "JENKINS_URL", "TF_BUILD", "TEAMCITY_VERSION")
-    return any(environment.get(name, "").lower() not in ("", "0", "false") for name in names)
+    return any(environment.get(name, "").lower() not in ("", "0", "false") for name in CI_VARIABLES)
 
 
 def ci_event(git: Git, head: str, environment: Mapping[str, str]) -> CiEvent:
