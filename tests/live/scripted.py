@@ -3,6 +3,8 @@
 A plan is a JSON object:
   tools      the one page of tools
   pages      in place of that, each result by its cursor; the first is under "first"
+  stream     in place of that, results in turn, whatever the cursor; the last one for ever
+  offers     its capabilities; by default, tools
   endless    every page names a new one
   revision   the one revision that it speaks; by default 2025-06-18
   unknown    what a method that it does not know gets: "error" (the default), "silence" or "crash"
@@ -43,9 +45,11 @@ def reply(plan, request, seen):
 def _outcome(plan, method, params):
     revision = plan.get("revision", "2025-06-18")
     current = {"resultType": "complete", "ttlMs": 0, "cacheScope": "public"} if revision == CURRENT else {}
-    capabilities = {"capabilities": {"tools": {}}}
+    capabilities = {"capabilities": plan.get("offers", {"tools": {}})}
     if method in plan.get("errors", {}):
         return {"error": {"code": -32603, "message": plan["errors"][method]}}
+    if method == "tools/list" and "pages" in plan and params.get("cursor", "first") not in plan["pages"]:
+        return {"error": {"code": -32602, "message": "Invalid cursor"}}
     if method == "tools/list":
         time.sleep(plan.get("delay", 0))
         return {"result": _page(plan, params.get("cursor")) | current}
@@ -64,6 +68,9 @@ def _outcome(plan, method, params):
 def _page(plan, cursor):
     if plan.get("endless"):
         return {"tools": [], "nextCursor": str(int(cursor or 0) + 1)}
+    if "stream" in plan:
+        plan["turn"] = 0 if cursor is None else plan["turn"] + 1
+        return plan["stream"][min(plan["turn"], len(plan["stream"]) - 1)]
     if "pages" in plan:
         return plan["pages"]["first" if cursor is None else cursor]
     return {"tools": plan.get("tools", [])}

@@ -5,6 +5,8 @@ More keys of a plan:
   moved      paths that answer with a redirect, and where to
   endpoint   where the event stream says to post
   session    its session id. A request to end it is noted under "ended", and never answered
+  accepts    the Authorization headers that it lets in. Others get an OAuth challenge
+  issuer     the issuer that its OAuth metadata names
   drop       it closes every connection without a word
   gate       a threading.Barrier that tools/list waits at
 """
@@ -87,6 +89,12 @@ class _Handler(BaseHTTPRequestHandler):
         self.server.requests.append((self.path, self.headers))
         if "response" in plan:
             self._send(*plan["response"])
+        elif self.path.startswith("/.well-known/") and "issuer" in plan:
+            metadata = {"resource": self.server.origin, "authorization_servers": [plan["issuer"]]}
+            self._send(200, {"Content-Type": "application/json"}, json.dumps(metadata))
+        elif "accepts" in plan and self.headers.get("Authorization") not in plan["accepts"]:
+            address = f"{self.server.origin}/.well-known/oauth-protected-resource"
+            self._send(401, {"WWW-Authenticate": f'Bearer resource_metadata="{address}"'})
         elif self.path in plan.get("moved", {}):
             self._send(307, {"Location": plan["moved"][self.path]})
         else:

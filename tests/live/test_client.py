@@ -49,12 +49,38 @@ def test_pages_are_followed_past_an_empty_cursor_and_an_empty_page(fleet, transp
 
 @every_transport
 @pytest.mark.parametrize("cursor", ["", "again"])
-def test_a_repeated_cursor_is_an_error_and_imports_nothing(fleet, transport, cursor):
-    page = {"tools": [tool("a")], "nextCursor": cursor}
-    fleet.add(transport, {"pages": {"first": page, cursor: page}})
+def test_a_list_ends_where_its_page_repeats(fleet, transport, cursor):
+    page = {"tools": [tool("a"), tool("b")], "nextCursor": cursor}
+    fleet.add(transport, {"pages": {"first": page, cursor: page | {"tools": page["tools"][::-1]}}})
     result = fleet.import_live()
-    assert (result.code, fleet.tool_names()) == (2, [])
-    assert result.err.startswith("error: svc repeated a page cursor")
+    assert (result.code, fleet.tool_names()) == (0, ["a", "b"])
+
+
+def test_one_cursor_may_name_every_page(fleet):
+    fleet.add("http", {"stream": [{"tools": [tool(name)], "nextCursor": "next"} for name in "abc"]})
+    assert (fleet.import_live().code, fleet.tool_names()) == (0, ["a", "b", "c"])
+
+
+@pytest.mark.parametrize(("cursor", "status"), [("", "healthy"), ("lost", "degraded")])
+def test_only_an_empty_cursor_may_be_refused(fleet, cursor, status):
+    fleet.add("http", {"pages": {"first": {"tools": [tool("a")], "nextCursor": cursor}}})
+    assert fleet.probe_one("--slow", "8")[0] == status
+
+
+@every_transport
+def test_a_server_without_the_capability_has_no_tools_unless_it_lists_some(fleet, transport):
+    fleet.add(transport, {"offers": {"prompts": {}}, "errors": {"tools/list": "Method not found"}})
+    assert fleet.probe_one("--slow", "8") == ("healthy", None)
+    assert (fleet.import_live().code, fleet.tool_names()) == (0, [])
+    fleet.add(transport, {"offers": {}, "tools": [tool("a")]})
+    assert (fleet.import_live().code, fleet.tool_names()) == (0, ["a"])
+
+
+@pytest.mark.parametrize("transport", ["http", "sse"])
+def test_an_error_in_the_body_is_shown_in_place_of_the_status(fleet, transport):
+    body = '{"jsonrpc": "2.0", "id": null, "error": {"code": -32000, "message": "No tenant was named"}}'
+    fleet.add(transport, {"response": [400, {"Content-Type": "application/json"}, body]})
+    assert fleet.probe_one() == ("unreachable", "answered the handshake with error -32000: No tenant was named")
 
 
 def test_pages_without_end_are_cut_off(fleet):

@@ -36,6 +36,7 @@ class GatewaySettings:
     secrets: Mapping[str, frozenset[str]] = field(default_factory=dict)  # variables' names, by server_id
     allow_commands: bool = False
     include_staging: bool = False
+    environment: str | None = None
     deny: Path | None = None
     call_log: Path | None = None
     metrics: ListenAddress | None = None

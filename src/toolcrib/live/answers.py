@@ -8,6 +8,7 @@ from toolcrib.model.errors import ToolcribError
 
 MAX_BYTES = 32 * 1024 * 1024
 MAX_PAGES = 1_000
+FIX_THE_SERVER = "correct that in the server"
 
 
 class Failure(ToolcribError):
@@ -22,7 +23,12 @@ class Answer:
     seconds: float | None = None  # None without a list
     failure: Failure | None = None
     connected: bool = False  # the MCP handshake succeeded, whatever happened next
+    warnings: tuple[Failure, ...] = ()  # what the server does wrong, though it gave a list
 
     @property
     def problem(self) -> str | None:
         return f"{self.server_id} {self.failure.message}" if self.failure else None
+
+    @property
+    def warning_texts(self) -> list[str]:
+        return [f"{self.server_id} {warning.message}; {warning.hint}" for warning in self.warnings]

@@ -11,8 +11,8 @@ from contextlib import contextmanager
 import anyio
 
 from toolcrib.live.answers import Answer
+from toolcrib.live.network import tls_context
 from toolcrib.live.session import ask
-from toolcrib.live.web import tls_context
 from toolcrib.model.entities import MCPServer
 
 _MAX_CONNECTIONS = 100  # each has up to three descriptors

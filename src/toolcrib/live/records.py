@@ -7,7 +7,7 @@ from toolcrib.model.entities import HealthRecord
 from toolcrib.model.fields import HealthStatus
 
 
-def record_of(answer: Answer, slow_seconds: float) -> HealthRecord:
+def record_of(answer: Answer, slow_seconds: float, environment: str | None = None) -> HealthRecord:
     """Classify an answer. Only a complete listing has a latency: timeouts and refusals would distort the trend."""
     status: HealthStatus
     if answer.failure:
@@ -24,4 +24,5 @@ def record_of(answer: Answer, slow_seconds: float) -> HealthRecord:
         # To the millisecond, as the store keeps it.
         checked_at=answer.asked_at.replace(microsecond=answer.asked_at.microsecond // 1000 * 1000),
         detail=detail,
+        environment=environment,
     )

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from datetime import UTC, datetime
 from importlib.metadata import version
-from typing import Any
+from typing import Any, NamedTuple
 
 import anyio
 from mcp import Client
@@ -15,19 +15,25 @@ from mcp.types import PARSE_ERROR, Implementation
 from mcp.types.version import LATEST_HANDSHAKE_VERSION
 
 from toolcrib.basics.json_values import Json
-from toolcrib.live.answers import MAX_PAGES, Answer, Failure
-from toolcrib.live.attempt import Attempt
+from toolcrib.live.answers import FIX_THE_SERVER, Answer, Failure
+from toolcrib.live.attempt import Attempt, error_failure
+from toolcrib.live.paging import read_pages
 from toolcrib.live.stdio import stdio_transport
 from toolcrib.live.variables import SecretMask, expand_variables
 from toolcrib.live.web import web_transport
 from toolcrib.model.entities import MCPServer
 
-# Old stdio and SSE servers timed_out or crash on `server/discover`, while new ones refuse `initialize` at once if
+# Old stdio and SSE servers hang or crash on `server/discover`, while new ones refuse `initialize` at once if
 # they must. Over streamable HTTP every server answers either.
 _MODES = {"stdio": ("legacy", "auto"), "sse": ("legacy", "auto"), "http": ("auto", "legacy")}
 _IDENTITY = Implementation(name="toolcrib", version=version("toolcrib"))
 _EMPTY_PAGE = {"tools": [], "resultType": "complete", "ttlMs": 0, "cacheScope": "private"}
-_FIX_THE_SERVER = "correct that in the server"
+
+
+class _Listing(NamedTuple):
+    tools: tuple[Json, ...]
+    seconds: float
+    warnings: tuple[Failure, ...]
 
 
 async def ask(server: MCPServer, timeout: float) -> Answer:
@@ -41,7 +47,9 @@ async def ask(server: MCPServer, timeout: float) -> Answer:
     for mode in _MODES[server.transport]:
         attempt = Attempt(mask, anyio.CancelScope(deadline=deadline))
         if listing := await _list_tools(target, mode, attempt):
-            return replace(asked, tools=listing[0], seconds=listing[1], connected=True)
+            return replace(
+                asked, tools=listing.tools, seconds=listing.seconds, warnings=listing.warnings, connected=True
+            )
         awaited = "list its tools" if attempt.connected else "answer"
         timed_out = Failure(f"did not {awaited} within {timeout:g} s", "check that it is running, or raise --timeout")
         failed.append(
@@ -52,8 +60,8 @@ async def ask(server: MCPServer, timeout: float) -> Answer:
     return max(failed, key=lambda answer: answer.connected)
 
 
-async def _list_tools(server: MCPServer, mode: str, attempt: Attempt) -> tuple[tuple[Json, ...], float] | None:
-    """Connect and list. Returns the tools and the latency in seconds, or None with the cause in `attempt`."""
+async def _list_tools(server: MCPServer, mode: str, attempt: Attempt) -> _Listing | None:
+    """Connect and list. On failure it returns None, with the cause in `attempt`."""
     listing, revision = None, None
     pages: list[dict[str, Json]] = []
 
@@ -65,6 +73,10 @@ async def _list_tools(server: MCPServer, mode: str, attempt: Attempt) -> tuple[t
         pages.append(result)
         return dict(_EMPTY_PAGE)
 
+    async def fetch_page(cursor: str | None) -> dict[str, Json]:
+        await client.list_tools(cursor=cursor)
+        return pages.pop()
+
     transport = (stdio_transport if server.transport == "stdio" else web_transport)(server, attempt)
     with attempt.scope:
         try:
@@ -74,9 +86,11 @@ async def _list_tools(server: MCPServer, mode: str, attempt: Attempt) -> tuple[t
                 attempt.connected, revision = True, client.protocol_version
                 # Starting a program says more about this machine than about the server.
                 started = anyio.current_time() if server.transport == "stdio" else attempt.started
-                tools = await _every_page(client, pages)
+                tools, warning = await read_pages(fetch_page, client.server_capabilities)
                 seconds = anyio.current_time() - started
-                listing = tuple(map(attempt.mask.in_tools, tools)), seconds
+                _require_json(tools)
+                warnings = tuple(filter(None, (warning, _stray_output_warning(attempt))))
+                listing = _Listing(tuple(map(attempt.mask.in_tools, tools)), seconds, warnings)
         except Exception as error:
             _record_failure(error, attempt)
     if attempt.connected:
@@ -85,26 +99,19 @@ async def _list_tools(server: MCPServer, mode: str, attempt: Attempt) -> tuple[t
     return listing
 
 
-async def _every_page(client: Client, pages: list[dict[str, Json]]) -> list[Json]:
-    tools: list[Json] = []
-    cursor, seen = None, set()
-    for _ in range(MAX_PAGES):
-        await client.list_tools(cursor=cursor)
-        page = pages.pop()
-        cursor = page.get("nextCursor")
-        if not isinstance(page.get("tools"), list) or not isinstance(cursor, str | None):
-            raise Failure("answered tools/list with something that is not a list of tools", _FIX_THE_SERVER)
-        try:
-            json.dumps(page, allow_nan=False)
-        except ValueError:
-            raise Failure("listed its tools with a NaN or an infinity, which is not JSON", _FIX_THE_SERVER) from None
-        tools += page["tools"]
-        if cursor is None:
-            return tools
-        if cursor in seen:
-            raise Failure("repeated a page cursor, so its list of tools would never end", _FIX_THE_SERVER)
-        seen.add(cursor)
-    raise Failure(f"has more than the limit of {MAX_PAGES:,} pages of tools", _FIX_THE_SERVER)
+def _require_json(tools: list[Json]) -> None:
+    try:
+        json.dumps(tools, allow_nan=False)
+    except ValueError:
+        raise Failure("listed its tools with a NaN or an infinity, which is not JSON", FIX_THE_SERVER) from None
+
+
+def _stray_output_warning(attempt: Attempt) -> Failure | None:
+    if not attempt.stray_output:
+        return None
+    said = attempt.mask.quote(attempt.stray_output.decode(errors="replace"))
+    hint = "have it log to standard error, since some clients drop the connection"
+    return Failure(f"writes to standard output what is not MCP ({said})", hint)
 
 
 def _record_failure(error: BaseException, attempt: Attempt) -> None:
@@ -120,9 +127,7 @@ def _record_failure(error: BaseException, attempt: Attempt) -> None:
         attempt.failure = Failure("closed the connection before it listed its tools", "look at the server's log")
         attempt.worth_retrying = True
     elif isinstance(error, MCPError) and error.code != PARSE_ERROR:
-        request = "tools/list" if attempt.connected else "the handshake"
-        message = f"answered {request} with error {error.code}: {attempt.mask.quote(error.message)}"
-        attempt.failure = Failure(message, "look at the server's log")
+        attempt.failure = error_failure(error.code, error.message, attempt)
         attempt.worth_retrying = True
     else:
         # The SDK's message is not used: it quotes truncated input, in which a secret could not be masked.

@@ -105,6 +105,7 @@ async def _read_messages(process: Process, to_client: ObjectSendStream[SessionMe
                 # Many servers print a banner or a log line here, and work all the same.
                 hint = "check that the command starts an MCP server on stdio"
                 attempt.probable_error = Failure("wrote something that is not MCP, and no answer", hint)
+                attempt.stray_output = attempt.stray_output or bytes(text).strip()
                 await anyio.lowlevel.checkpoint()
                 continue
             attempt.probable_error = None

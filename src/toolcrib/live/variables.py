@@ -1,8 +1,10 @@
 """Expand `${NAME}` from the environment, and mask the values in whatever a server sends back."""
 
 import json
+import os
 import re
 from base64 import b64encode
+from collections import deque
 from collections.abc import Iterator, Mapping
 from urllib.parse import quote, quote_plus, unquote
 
@@ -10,11 +12,14 @@ from toolcrib.basics.json_values import Json
 from toolcrib.basics.text import listed, printable, shorten
 from toolcrib.live.answers import Failure
 from toolcrib.model.entities import MCPServer
+from toolcrib.model.file_models import OAuthClient, ServerAuth
 from toolcrib.model.secrets import REFERENCE, holds_secret, secrecy_of
 
 # A value this long does not occur by chance. A shorter one may be an ordinary word, such as a region.
 _DISTINCTIVE = 12
 _SHORTEST_SECRET = 4
+_TOKENS_KEPT = 4
+_OAUTH_TEXTS = ("issuer", "client_id", "client_secret", "resource")
 _WORD_START = r"(?:(?<![^\W_])|(?<=%[0-9a-f]{2}))"
 _CREDENTIALS = re.compile(r"://([^/?#@:]*):?([^/?#]*)@")
 
@@ -35,12 +40,29 @@ def expand_variables(server: MCPServer, environment: Mapping[str, str]) -> MCPSe
         command, args = fill(server.command or ""), tuple(map(fill, server.args))
         env = {key: fill(value) for key, value in server.env.items()}
         return server.model_copy(update={"command": command, "args": args, "env": env})
-    headers = {key: fill(value).strip() for key, value in server.headers.items()}
+    headers = {key: fill(value).strip() for key, value in _headers_to_send(server).items()}
     for key, value in headers.items():
         if not value.isprintable():
             message = f"cannot be sent its `{shorten(key)}` header, whose value has a line break or a control code"
             raise Failure(message, "correct the variable that fills it")
-    return server.model_copy(update={"url": fill(server.url).strip(), "headers": headers})
+    auth = None
+    if client := _oauth_client(server):
+        filled = {key: fill(text).strip() for key in _OAUTH_TEXTS if (text := getattr(client, key))}
+        auth = ServerAuth.model_construct(
+            oauth=client.model_copy(update=filled | {"scopes": tuple(map(fill, client.scopes))})
+        )
+    return server.model_copy(update={"url": fill(server.url).strip(), "headers": headers, "auth": auth})
+
+
+def _oauth_client(server: MCPServer) -> OAuthClient | None:
+    return server.auth.oauth if server.auth else None
+
+
+def _headers_to_send(server: MCPServer) -> dict[str, str]:
+    """Those of `auth`, and the server's own that it does not replace. A replaced one's variables are not needed."""
+    own = server.auth.headers if server.auth else {}
+    replaced = {name.lower() for name in own} | ({"authorization"} if _oauth_client(server) else set())
+    return {name: value for name, value in server.headers.items() if name.lower() not in replaced} | own
 
 
 class SecretMask:
@@ -62,7 +84,25 @@ class SecretMask:
             basic = _base64(f"{unquote(login[1])}:{unquote(login[2])}").lower()
             self._names[basic] = reference[1]
             secrets.add(basic)
-        self._any_value = _pattern(set(self._names))
+        if client := _oauth_client(server):
+            pair = (
+                REFERENCE.sub(lambda found: environment.get(found[1], ""), text)
+                for text in (client.client_id, client.client_secret)
+            )
+            secrets.add(_base64(":".join(quote(os.fsencode(text.strip()), safe="") for text in pair)).lower())
+        self._secrets = secrets
+        self._tokens: deque[str] = deque(maxlen=_TOKENS_KEPT)
+        self._compile()
+
+    def add_token(self, token: str) -> None:
+        """Mask an access token too, as `${SECRET}`. The oldest are forgotten, long after they were replaced."""
+        if token not in self._tokens:
+            self._tokens.append(token)
+            self._compile()
+
+    def _compile(self) -> None:
+        secrets = self._secrets | {spelling.lower() for token in self._tokens for spelling in _spellings(token)}
+        self._any_value = _pattern({*self._names, *secrets})
         self._any_secret = _pattern(secrets)
 
     def in_tools(self, value: Json) -> Json:
@@ -92,7 +132,11 @@ def _references(server: MCPServer) -> Iterator[tuple[str, str]]:
         words = (server.command or "", *server.args)
         texts = [*zip(("", *words), words, strict=False), *server.env.items()]
     else:
-        texts = [("", server.url), *server.headers.items()]
+        signing_in = server.auth.headers if server.auth else {}
+        headers = _headers_to_send(server).items()
+        texts = [("", server.url), *(("credential" if key in signing_in else key, text) for key, text in headers)]
+        if client := _oauth_client(server):
+            texts += [(key, getattr(client, key) or "") for key in _OAUTH_TEXTS] + [("", s) for s in client.scopes]
     for key, text in texts:
         for reference in REFERENCE.finditer(text):
             assigned = re.search(r"([\w-]{1,64})=$", text[: reference.start()][-65:])

@@ -1,36 +1,25 @@
 """The SDK's two HTTP transports, over a client that counts what it reads and explains what goes wrong."""
 
+import json
 import os
-import socket
-import ssl
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from functools import cache
-from ipaddress import ip_address
 from typing import Any
 
 import anyio
 import httpx2
+from mcp.client.oauth import OAuthError
 from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
 
 from toolcrib.live.answers import Failure
-from toolcrib.live.attempt import Attempt
+from toolcrib.live.attempt import Attempt, error_failure
+from toolcrib.live.network import CHECK_ADDRESS, host_of, network_failure, proxy_options
+from toolcrib.live.oauth import SignInError, challenge_failure, oauth_provider, sign_in_failure
+from toolcrib.live.variables import SecretMask
 from toolcrib.model.entities import MCPServer
-from toolcrib.model.errors import ToolcribError
 
 _CLOSE_TIMEOUT = 1.0  # seconds for ending a session, which the answer does not depend on
-_CHECK_ADDRESS = "check its `url` and `transport`"
-
-
-@cache
-def tls_context() -> ssl.SSLContext:
-    """The shared TLS context. Creating one takes longer than a quick server takes to answer."""
-    try:
-        return httpx2.create_ssl_context()
-    except OSError as error:
-        message = f"cannot read the certificate authorities: {error.strerror}"
-        raise ToolcribError(message, "correct SSL_CERT_FILE, or unset it") from None
 
 
 @asynccontextmanager
@@ -47,23 +36,37 @@ async def web_transport(server: MCPServer, attempt: Attempt) -> AsyncIterator[An
 
 
 class ServerClient(httpx2.AsyncClient):
-    """An HTTP client for one server, with its headers. Raises Failure if its URL or the proxy cannot be used."""
+    """An HTTP client for one server, with its credentials. Raises Failure if its URL or the proxy cannot be used."""
 
-    def __init__(self, server: MCPServer, **options: Any) -> None:
-        headers = [(name.encode(), os.fsencode(value)) for name, value in server.headers.items()]
-        direct = _is_loopback(_host_of(server.url))
-        try:
-            super().__init__(
-                headers=headers, verify=tls_context(), timeout=None, trust_env=not direct, max_redirects=5, **options
+    def __init__(self, server: MCPServer, mask: SecretMask, oauth: httpx2.Auth | None, **options: Any) -> None:
+        if not host_of(server.url):
+            raise Failure(
+                "has a `url` that is not an http or https address", "check it, and any variable that fills it"
             )
+        self._mask = mask
+        headers = [(name.encode(), os.fsencode(value)) for name, value in server.headers.items()]
+        if oauth:
+            options |= {"auth": oauth, "event_hooks": {"request": [self._mask_token]}}
+        try:
+            super().__init__(headers=headers, timeout=None, max_redirects=5, **proxy_options(server.url), **options)
         except (ImportError, ValueError, httpx2.InvalidURL):
             hint = "give HTTPS_PROXY, HTTP_PROXY and ALL_PROXY an http:// address, and check NO_PROXY"
             raise Failure("cannot be asked through the proxy that the environment names", hint) from None
 
+    async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
+        try:
+            return await super().send(request, **options)
+        except OAuthError as error:
+            raise SignInError(sign_in_failure(error, self._mask)) from None
+
+    async def _mask_token(self, request: httpx2.Request) -> None:
+        if token := request.headers.get("authorization", "").removeprefix("Bearer "):
+            self._mask.add_token(token)
+
 
 class _Client(ServerClient):
     def __init__(self, server: MCPServer, attempt: Attempt) -> None:
-        super().__init__(server)
+        super().__init__(server, attempt.mask, oauth_provider(server))
         self._attempt, self._is_sse = attempt, server.transport == "sse"
 
     async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
@@ -79,17 +82,22 @@ class _Client(ServerClient):
             response = await super().send(request, **options)
         except httpx2.RequestError as error:
             attempt.worth_retrying = not isinstance(error, httpx2.ConnectError | httpx2.ProxyError)
-            attempt.abort(network_failure(error, attempt))
+            attempt.abort(request_failure(error, attempt))
             raise
         attempt.probable_error = response_failure(response, attempt, self._is_sse)
+        response = _counted(response, attempt)
+        is_refusal = response.status_code in (401, 403)
+        if response.is_error and not is_refusal and "json" in response.headers.get("content-type", "").lower():
+            with suppress(httpx2.HTTPError):
+                attempt.probable_error = _rpc_failure(await response.aread(), attempt) or attempt.probable_error
         if attempt.probable_error and self._is_sse and not response.has_redirect_location:
             attempt.abort(attempt.probable_error)
         elif self._is_sse and request.method == "GET" and response.is_success:
             # Until the first message is posted. The SDK ignores an address elsewhere, and waits on.
             attempt.probable_error = Failure(
-                "opened an event stream, but named no address on its own host", _CHECK_ADDRESS
+                "opened an event stream, but named no address on its own host", CHECK_ADDRESS
             )
-        return _counted(response, attempt)
+        return response
 
 
 class _CountedBody(httpx2.AsyncByteStream):
@@ -114,20 +122,13 @@ def _counted(response: httpx2.Response, attempt: Attempt) -> httpx2.Response:
     return counted
 
 
-def _host_of(url: str) -> str:
-    with suppress(httpx2.InvalidURL, ValueError):
-        parsed = httpx2.URL(url)
-        if parsed.scheme in ("http", "https") and parsed.host and (parsed.port or 0) < 2**16:
-            return parsed.host
-    raise Failure("has a `url` that is not an http or https address", "check it, and any variable that fills it")
-
-
-def _is_loopback(host: str) -> bool:
-    """Whether the host is this machine. Such servers bypass the proxy, which would see their headers in vain."""
-    try:
-        return ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost" or host.endswith(".localhost")
+def _rpc_failure(body: bytes, attempt: Attempt) -> Failure | None:
+    """The JSON-RPC error in the body of an HTTP error, which says more than the status does."""
+    with suppress(ValueError, RecursionError):
+        match json.loads(body):
+            case {"error": {"code": int(code), "message": str(message)}} if message.strip():
+                return error_failure(code, message, attempt)
+    return None
 
 
 def response_failure(response: httpx2.Response, attempt: Attempt, is_sse: bool) -> Failure | None:
@@ -141,37 +142,20 @@ def response_failure(response: httpx2.Response, attempt: Attempt, is_sse: bool) 
             return Failure(f"redirects to another host ({host}), which is never followed", hint)
         return Failure(f"answered with a redirect that cannot be followed ({status})", hint)
     if response.status_code in (401, 403):
-        return Failure(f"refused access ({status})", "check its `headers`, and the variables that fill them")
+        refusal, hint = f"refused access ({status})", "check its `headers` and `auth`, and the variables that fill them"
+        return challenge_failure(response, refusal) or Failure(refusal, hint)
     if not response.is_success:
-        hint = "look at the server's log" if response.is_server_error else _CHECK_ADDRESS
+        hint = "look at the server's log" if response.is_server_error else CHECK_ADDRESS
         return Failure(f"answered with {status}", hint)
     kind = response.headers.get("content-type", "").partition(";")[0].strip().lower()
     expected = ("text/event-stream",) if is_sse else ("text/event-stream", "application/json")
     is_receipt = response.status_code == 202 or (is_sse and response.request.method == "POST")
     if kind not in expected and not is_receipt:
         return Failure(
-            f"answered with {attempt.mask.quote(kind) or 'no content type'}, which is not MCP", _CHECK_ADDRESS
+            f"answered with {attempt.mask.quote(kind) or 'no content type'}, which is not MCP", CHECK_ADDRESS
         )
     return None
 
 
-def network_failure(error: httpx2.RequestError, attempt: Attempt) -> Failure:
-    """Describe a network error. The library's message is not used: it may hold the URL or a proxy's password."""
-    if isinstance(error, httpx2.ProxyError):
-        return Failure("could not be reached through the proxy", "check HTTPS_PROXY and NO_PROXY")
-    cause: BaseException | None = error
-    reason = ""
-    while cause:
-        if isinstance(cause, ssl.SSLCertVerificationError):
-            message = f"has a certificate that is not trusted: {attempt.mask.quote(cause.verify_message)}"
-            return Failure(message, "if a private authority signed it, name that authority's file in SSL_CERT_FILE")
-        if isinstance(cause, ssl.SSLError) and isinstance(error, httpx2.ConnectError):
-            return Failure("did not complete a TLS handshake", "check that its `url` should start with https")
-        if isinstance(cause, socket.gaierror):
-            return Failure("has a host name that cannot be resolved", "check its `url`, and this machine's network")
-        if isinstance(cause, OSError) and cause.errno:
-            reason = f": {os.strerror(cause.errno).lower()}"
-        cause = cause.exceptions[0] if isinstance(cause, BaseExceptionGroup) else cause.__cause__ or cause.__context__
-    if isinstance(error, httpx2.ConnectError):
-        return Failure(f"could not be reached{reason}", "check that it is running, its `url`, and any proxy on the way")
-    return Failure("closed the connection without an HTTP answer", _CHECK_ADDRESS)
+def request_failure(error: httpx2.RequestError, attempt: Attempt) -> Failure:
+    return error.failure if isinstance(error, SignInError) else network_failure(error, attempt.mask)

@@ -243,6 +243,20 @@ def require_environment(servers: Iterable[MCPServer], name: str) -> None:
         raise UnknownIdError(message, did_you_mean(name, known, otherwise))
 
 
+def server_in(server: MCPServer, name: str | None) -> MCPServer:
+    """Like `in_environment`, but raises UnknownIdError if the server lacks the environment."""
+    if there := in_environment(server, name):
+        return there
+    hint = did_you_mean(str(name), server.environments, "add it under `environments` in its server.yaml")
+    raise UnknownIdError(f"{server.server_id} has no environment `{shorten(str(name))}`", hint)
+
+
+def left_out_note(servers: Iterable[MCPServer], name: str) -> str | None:
+    """The sentence that names the servers in service that lack an environment, if there are any."""
+    ids = [s.server_id for s in servers if name not in s.environments and s.deployment_status != "decommissioned"]
+    return f"Left out, with no environment `{shorten(name)}`: {listed(ids, 20)}" if ids else None
+
+
 def for_environment(catalog: C, name: str | None) -> C:
     """The catalog with an environment's addresses, less the servers that lack it. It keeps the whole one's digest."""
     if name is None:

@@ -138,6 +138,7 @@ class HealthRecord(Entity):
     latency_ms: float | None
     checked_at: AwareDatetime
     detail: str | None = None
+    environment: str | None = Field(default=None, exclude_if=lambda name: name is None)
 
 
 class Binding(BindingFile):

@@ -34,3 +34,10 @@ def format_option(*more: str) -> Callable[[F], F]:
 def usage_option(purpose: str) -> Callable[[F], F]:
     help_text = f"What `toolcrib usage --format json` printed. It {purpose}."
     return click.option("--usage", type=click.Path(path_type=Path), metavar="FILE", help=help_text)
+
+
+environment_option = click.option(
+    "--environment",
+    metavar="NAME",
+    help="Use this one of the servers' `environments`. A server without it is left out.",
+)

@@ -10,11 +10,13 @@ from toolcrib.basics.dates import rfc3339
 from toolcrib.basics.text import counted
 from toolcrib.gateway.monitor import Monitor, internal_error
 from toolcrib.gateway.policy.deny import MAX_DENY_BYTES, DenyLine, DenyList, parse_deny_list
+from toolcrib.gateway.policy.endpoints import Endpoint
 from toolcrib.gateway.policy.expiry import watch_expiry
 from toolcrib.gateway.policy.grant_ends import watch_grant_ends
 from toolcrib.gateway.policy.policy import CatalogIndex, GatewayPolicy
 from toolcrib.gateway.settings import GatewaySettings
 from toolcrib.gateway.threads import in_thread
+from toolcrib.model.catalog import for_environment, left_out_note, require_environment, server_in
 from toolcrib.model.errors import ToolcribError
 from toolcrib.source.published.addresses import FileAddress, is_url
 from toolcrib.source.published.reader import CatalogReader, Published
@@ -37,7 +39,9 @@ class PolicyWatcher:
         )
         self.listeners: list[Callable[[], object]] = []  # called whenever a list of tools may have changed
         self._last_lines = self._read_deny_list()
-        published = self.reader.read()
+        self._as_read = self.reader.read()
+        self._require_environment()
+        published = self._as_read._replace(catalog=for_environment(self._as_read.catalog, settings.environment))
         index = CatalogIndex(published.catalog)
         self.policy = GatewayPolicy(published, index, DenyList(self._last_lines), settings.include_staging)
         self._warn_of_idle_lines(self._last_lines)
@@ -76,8 +80,28 @@ class PolicyWatcher:
         gc.collect()
 
     def _read_catalog(self) -> tuple[Published, CatalogIndex]:
-        published, policy = self.reader.read(), self.policy
-        return published, policy.index if published.catalog is policy.catalog else CatalogIndex(published.catalog)
+        """What is published now, as the gateway's environment has it. What has not changed is the same object."""
+        read, policy = self.reader.read(), self.policy
+        if read is self._as_read:
+            return policy.published, policy.index
+        if read.catalog is self._as_read.catalog:
+            catalog, index = policy.catalog, policy.index
+        else:
+            catalog = for_environment(read.catalog, self._settings.environment)
+            index = CatalogIndex(catalog)
+        self._as_read = read
+        return read._replace(catalog=catalog), index
+
+    def _require_environment(self) -> None:
+        """Only at the start: a later catalog that takes the environment away must come into force."""
+        catalog, name, endpoint = self._as_read.catalog, self._settings.environment, self._settings.serves
+        if name is None:
+            return
+        require_environment(catalog.servers, name)
+        if isinstance(endpoint, Endpoint) and endpoint.server_id is not None:
+            server_in(catalog.server(endpoint.server_id), name)
+        elif note := left_out_note(catalog.servers, name):
+            self._monitor.log(note)
 
     async def _poll_deny_list(self) -> None:
         lines = await in_thread(self._read_deny_list)

@@ -14,7 +14,7 @@ from mcp.shared.jsonrpc_dispatcher import JSONRPCDispatcher
 from pydantic import BaseModel
 
 from toolcrib.basics.json_values import Json
-from toolcrib.live.answers import MAX_PAGES, Failure
+from toolcrib.live.paging import read_pages
 from toolcrib.model.fields import JsonObject
 
 # Puts a server's question to a client: the request's method and params, to the client's result.
@@ -57,19 +57,12 @@ class RawSession:
 
     async def list_tools(self, capabilities: JsonObject, close_socket: bool) -> list[Json]:
         """Every page. With `close_socket` the next request opens another, which may reach another replica."""
-        tools: list[Json] = []
-        params: JsonObject = {}
-        for _ in range(MAX_PAGES):
-            page = await self.request(
-                "tools/list", params, {"connection": "close"} if close_socket else {}, capabilities
-            )
-            if not isinstance(page.get("tools"), list):
-                raise Failure("answered tools/list with something that is not a list of tools", "correct the server")
-            tools += page["tools"]
-            if page.get("nextCursor") in (None, params.get("cursor")):
-                return tools
-            params = {"cursor": page["nextCursor"]}
-        raise Failure(f"has more than the limit of {MAX_PAGES:,} pages of tools", "correct the server")
+        headers = {"connection": "close"} if close_socket else {}
+
+        async def fetch_page(cursor: str | None) -> JsonObject:
+            return await self.request("tools/list", {} if cursor is None else {"cursor": cursor}, headers, capabilities)
+
+        return (await read_pages(fetch_page, self.sdk.server_capabilities)).tools
 
 
 @asynccontextmanager

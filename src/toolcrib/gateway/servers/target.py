@@ -5,21 +5,25 @@ import re
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
+import httpx2
+
 from toolcrib.basics.json_values import Json
 from toolcrib.gateway.settings import GatewaySettings
 from toolcrib.live.answers import Failure
+from toolcrib.live.oauth import oauth_provider
 from toolcrib.live.variables import SecretMask, expand_variables
 from toolcrib.model.entities import MCPServer
 from toolcrib.source.published.addresses import is_url
 
 # The fields that say how to reach a server. When a new catalog changes one, its connections are replaced.
-_CONNECTION_FIELDS = ("transport", "url", "headers", "command", "args", "env")
+_CONNECTION_FIELDS = ("transport", "url", "headers", "auth", "command", "args", "env")
 
 
 @dataclass(frozen=True, slots=True)
 class Target:
     server: MCPServer  # with its variables filled
     mask: SecretMask
+    oauth: httpx2.Auth | None = None  # shared by the server's connections, so that one token serves them all
 
     def redact(self, said: Json) -> Json:
         """What the server said in an error, less the gateway's secrets and the server's address."""
@@ -49,12 +53,13 @@ def target_of(server: MCPServer, settings: GatewaySettings, is_signed: bool) -> 
         allowed = settings.secrets.get(server.server_id, frozenset())
         environment = {name: value for name, value in environment.items() if name in allowed}
     try:
-        return Target(expand_variables(server, environment), SecretMask(server, environment))
+        filled = expand_variables(server, environment)
     except Failure as failure:
         if not settings.is_shared:
             raise
         hint = f"a gateway with --issuer fills only the variables that `--secret {server.server_id}=NAME` allows"
         raise Failure(failure.message, hint) from None
+    return Target(filled, SecretMask(server, environment), oauth_provider(filled))
 
 
 def _require_command(server: MCPServer, settings: GatewaySettings, is_signed: bool) -> None:

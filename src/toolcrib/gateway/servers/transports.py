@@ -14,7 +14,7 @@ from toolcrib.gateway.servers.target import Target
 from toolcrib.live.answers import Failure
 from toolcrib.live.attempt import Attempt
 from toolcrib.live.stdio import stdio_transport
-from toolcrib.live.web import ServerClient, network_failure, response_failure
+from toolcrib.live.web import ServerClient, request_failure, response_failure
 from toolcrib.model.entities import MCPServer
 
 TOO_LARGE = f"sent a message over the limit of {MAX_RESULT_BYTES // 2**20} MiB"
@@ -37,6 +37,7 @@ class Link(Attempt):
     def __init__(self, target: Target, on_interrupted: Callable[[], None]) -> None:
         super().__init__(target.mask, anyio.CancelScope())
         self._server, self.on_interrupted = target.server, on_interrupted
+        self.oauth = target.oauth
         self.open_responses = 0
         self.last_socket: Any = None  # of the last response that left its socket open
 
@@ -82,7 +83,7 @@ class Link(Attempt):
 
 class _HttpClient(ServerClient):
     def __init__(self, server: MCPServer, link: Link) -> None:
-        super().__init__(server, limits=_POOL)
+        super().__init__(server, link.mask, link.oauth, limits=_POOL)
         self._link, self._is_sse = link, server.transport == "sse"
 
     async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
@@ -90,7 +91,7 @@ class _HttpClient(ServerClient):
             response = await super().send(request, **options)
         except httpx2.RequestError as error:
             was_sent = not isinstance(error, httpx2.ConnectError | httpx2.ProxyError)
-            raise self._link.failed(HttpFailure(network_failure(error, self._link), was_sent)) from None
+            raise self._link.failed(HttpFailure(request_failure(error, self._link), was_sent)) from None
         if response.is_success:
             self._link.probable_error = None
         elif failure := response_failure(response, self._link, self._is_sse):

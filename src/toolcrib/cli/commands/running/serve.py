@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 import click
 
 from toolcrib.basics.text import quoted
+from toolcrib.cli.options.common import environment_option
 from toolcrib.cli.options.durations import Duration
 from toolcrib.cli.output import stderr
 from toolcrib.gateway.policy.endpoints import Endpoint
@@ -73,6 +74,7 @@ def _url(text: str) -> str:
 @click.option("--state", type=_FILE, metavar="DIR", help="Keep the highest serial seen here, across restarts.")
 @click.option("--allow-commands", is_flag=True, help="Start stdio servers' commands. Without it their calls fail.")
 @click.option("--include-staging", is_flag=True, help="Serve teams the tools of staging servers too.")
+@environment_option
 @click.option("--deny", type=_FILE, metavar="FILE", help="Lines of TEAM TOOL_ID, with globs, to refuse. Watched.")
 @click.option("--call-log", type=_FILE, metavar="FILE", help="Append a line of JSON for each call.")
 @click.option("--metrics", metavar="HOST:PORT", callback=_address, help="Serve Prometheus metrics here.")
@@ -112,6 +114,7 @@ def serve(
     state: Path | None,
     allow_commands: bool,
     include_staging: bool,
+    environment: str | None,
     deny: Path | None,
     call_log: Path | None,
     metrics: ListenAddress | None,
@@ -149,6 +152,7 @@ def serve(
         state=state,
         allow_commands=allow_commands,
         include_staging=include_staging,
+        environment=environment,
         deny=deny,
         call_log=call_log,
         metrics=metrics,
