@@ -42,6 +42,7 @@ EDITS = {
         {"a": [], "b": 1},
         "a: [] # c\n  # d\nb: 1\n",
     ),
+    "emptied brackets keep their last comment": ("a: [\n  x,\n] # c\nb: 1\n", {"a": [], "b": 1}, "a: [] # c\nb: 1\n"),
     "a comment inside a row goes with it": (
         "a:\n  - b: 1\n    # c: 2\n  - b: 2\n",
         {"a": [{"b": 2}]},

@@ -150,6 +150,8 @@ class _Editor:
         style = _style(node) if isinstance(new, str) and _style(node) in ("'", '"') else self._quote
         events = list(events_for(new, flow or bool(node.children and node.event.flow_style), style))
         self.replaced[next(e for e in events if getattr(e, "flow_style", True))] = [node.event]
+        if node.end and node.event.flow_style:  # the comment after a closing bracket stays too
+            self.replaced.setdefault(events[-1], []).append(node.end)
         if getattr(events[0], "flow_style", True) and node.event in self.indentation.line_breaks:
             self.indentation.line_breaks[events[0]] = self.indentation.line_breaks[node.event]
         return events
