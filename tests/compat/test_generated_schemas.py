@@ -3,7 +3,7 @@
 from typing import Annotated, Literal, Union
 
 import pytest
-from pydantic import BaseModel, Field, TypeAdapter, ValidationError
+from pydantic import BaseModel, Field, Json, TypeAdapter, ValidationError
 
 from tests.compat.schemas import (
     CLOSED,
@@ -197,6 +197,24 @@ def test_a_break_that_only_the_discriminator_makes_has_its_own_rule():
     [change] = compare(union, discriminated).changes
     assert (change.kind, change.rule, change.pointer) == ("breaking", "discriminator-changed", "/discriminator")
     assert listed(discriminated, union, "output") == listed(union, discriminated, strict=True) == []
+
+
+def test_an_addition_that_only_the_discriminator_makes_has_that_rule_too():
+    union = one_of(obj(kind={"const": "x"}, a=TEXT), obj(kind={"const": "y"}, b=TEXT))
+    discriminated = union | {"discriminator": {"propertyName": "kind"}}
+    assert listed(discriminated, union) == listed(union, discriminated, "output")
+    assert listed(discriminated, union) == [("addition", "discriminator-changed")]
+
+
+@pytest.mark.parametrize("loose", [str, Json[list[str]]])
+def test_text_that_must_now_hold_other_json_is_risky(loose):
+    old, new = TypeAdapter(loose), TypeAdapter(Json[list[int]])
+    old.validate_python('["a"]')
+    with pytest.raises(ValidationError):
+        new.validate_python('["a"]')
+    before, after = obj(q=old.json_schema()), obj(q=new.json_schema())
+    assert set(listed(before, after)) == set(listed(after, before, "output")) == {("risky", "content-changed")}
+    assert listed(after, obj(q=TEXT)) == listed(before, after, strict=True) == []
 
 
 def only(name, **optional):

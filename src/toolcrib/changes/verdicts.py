@@ -22,7 +22,14 @@ _CAPTIONS = {
 NEWLY_FOUND_NOTE = "only a warning: the version is published, and toolcrib used to overlook this"
 _REMOVALS = ("property-removed", "property-renamed")
 # Release 0.1.0 found none of these, so versions that it let through may have them.
-_NEWER_RULES = ("example-refused", "header-changed", "discriminator-changed", "nullable-changed", "unicode-changed")
+_NEWER_RULES = (
+    "example-refused",
+    "header-changed",
+    "discriminator-changed",
+    "nullable-changed",
+    "content-changed",
+    "unicode-changed",
+)
 _REMOVAL_CAPTIONS = {
     "input": "this call works today and uses what is removed",
     "output": "callers may rely on a result like this",

@@ -43,7 +43,11 @@ def changes_between(old: Schema, new: Schema, side: Side, strict: bool, calls: S
         for change in _changes(tagged_old, tagged_new, side, strict, calls)
     ]
     if not any(change.blocks for change in changes):
-        return changes
+        discriminators = set(origins.values())
+        return [
+            replace(change, rule="discriminator-changed") if change.pointer in discriminators else change
+            for change in changes
+        ]
     as_written = _changes(old, new, side, strict, calls)
     if any(change.blocks for change in as_written):
         return changes

@@ -6,7 +6,7 @@ from dataclasses import replace
 from toolcrib.basics.json_values import Json, format_pointer
 from toolcrib.compat.budget import Undecided
 from toolcrib.compat.explain.edits import SchemaEdit, about, pointer_of
-from toolcrib.compat.explain.extensions import header_edits, nullable_edits, unicode_edits
+from toolcrib.compat.explain.extensions import content_edits, header_edits, nullable_edits, unicode_edits
 from toolcrib.compat.explain.keywords import annotation_edits, keyword_edits
 from toolcrib.compat.explain.members import member_edits
 from toolcrib.compat.explain.pairing import join_labels
@@ -24,7 +24,9 @@ def edits_at(schemas: ComparedPair, position: ValuePosition) -> list[SchemaEdit]
     for pair in position.pairs:
         found = [*member_edits(schemas, pair), *keyword_edits(schemas, pair)]
         edits += [edit._replace(label=pair.label) for edit in found]
-    finders = [annotation_edits] if schemas.strict else [annotation_edits, header_edits, nullable_edits, unicode_edits]
+    finders = [annotation_edits]
+    if not schemas.strict:
+        finders += [header_edits, nullable_edits, content_edits, unicode_edits]
     return edits + [edit._replace(label=position.label) for find in finders for edit in find(schemas, position)]
 
 

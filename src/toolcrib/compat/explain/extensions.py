@@ -6,7 +6,7 @@ from contextlib import suppress
 from toolcrib.basics.json_values import Pointer, brief
 from toolcrib.compat.budget import Undecided
 from toolcrib.compat.explain.edits import SchemaEdit, about, member_path, pointer_of
-from toolcrib.compat.explain.keywords import annotations
+from toolcrib.compat.explain.keywords import annotation_edit, annotations
 from toolcrib.compat.explain.positions import ValuePosition
 from toolcrib.compat.logic.kinds import NULL, OBJECT
 from toolcrib.compat.pair import ComparedPair
@@ -70,6 +70,16 @@ def _nullable(schemas: ComparedPair, subschemas: Subschemas) -> Pointer | None:
     return next(
         (at for each in keywords for at, value in annotations(schemas, subschemas, each) if value is True), None
     )
+
+
+def content_edits(schemas: ComparedPair, position: ValuePosition) -> Iterator[SchemaEdit]:
+    """An input that must now be encoded in some way, as with pydantic's `Json[T]`, or an output that no longer is."""
+    for keyword in ("contentMediaType", "contentEncoding", "contentSchema"):
+        if keyword not in schemas.old.document.keywords and keyword not in schemas.new.document.keywords:
+            continue
+        edit = annotation_edit(schemas, position, keyword, "content-changed")
+        if edit and (edit.new_pointer if schemas.side == "input" else edit.old_pointer) is not None:
+            yield edit
 
 
 def unicode_edits(schemas: ComparedPair, position: ValuePosition) -> Iterator[SchemaEdit]:

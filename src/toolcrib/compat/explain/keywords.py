@@ -77,13 +77,21 @@ def keyword_edits(schemas: ComparedPair, pair: VariantPair) -> Iterator[SchemaEd
 
 def annotation_edits(schemas: ComparedPair, position: ValuePosition) -> Iterator[SchemaEdit]:
     for keyword in ("default", "format"):
-        olds, news = annotations(schemas, position.old, keyword), annotations(schemas, position.new, keyword)
-        gone = [each for each in olds if not any(same(each[1], value) for _, value in news)]
-        come = [each for each in news if not any(same(each[1], value) for _, value in olds)]
-        if come or (gone and keyword == "default"):
-            text = setting_changed(keyword, [value for _, value in gone], [value for _, value in come])
-            old, new = (each[0][0] if each else None for each in (gone, come))
-            yield SchemaEdit(position, f"{keyword}-changed", about(position, text), old, new, otherwise="risky")
+        edit = annotation_edit(schemas, position, keyword, f"{keyword}-changed")
+        if edit and (edit.new_pointer is not None or keyword == "default"):
+            yield edit
+
+
+def annotation_edit(schemas: ComparedPair, position: ValuePosition, keyword: str, rule: str) -> SchemaEdit | None:
+    """The risky edit of a keyword that asserts nothing, if its values at this position differ."""
+    olds, news = annotations(schemas, position.old, keyword), annotations(schemas, position.new, keyword)
+    gone = [each for each in olds if not any(same(each[1], value) for _, value in news)]
+    come = [each for each in news if not any(same(each[1], value) for _, value in olds)]
+    if not (gone or come):
+        return None
+    text = setting_changed(keyword, [value for _, value in gone], [value for _, value in come])
+    old, new = (each[0][0] if each else None for each in (gone, come))
+    return SchemaEdit(position, rule, about(position, text), old, new, otherwise="risky")
 
 
 def annotations(schemas: ComparedPair, subschemas: Subschemas, keyword: str) -> list[tuple[Pointer, Json]]:
