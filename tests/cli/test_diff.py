@@ -202,3 +202,48 @@ def test_wording_and_hints_are_listed(folder, wrap, old, new, field, says):
 def test_only_equal_lists_have_no_difference(folder):
     assert "no difference" in diff(folder, [tool(), tool("b")], [tool("b"), tool()]).out
     assert "written differently" in diff(folder, [tool()], [tool(inputSchema=schema(5) | {"required": []})]).out
+
+
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        lambda inner: {"type": "object", "name": "a", "schema": inner},
+        lambda inner: {"type": "object", "propertys": inner["properties"]},
+        lambda inner: {"$schema": "http://json-schema.org/draft-07/schema#", "tools": {"a": inner}},
+        lambda inner: {"name": "a", "required": ["b"], "parameters": [inner]},
+        lambda inner: {"x-tool": inner},
+    ],
+)
+def test_schemas_under_a_key_that_is_no_keyword_are_not_passed(folder, wrap):
+    result = diff(folder, wrap(schema(500)), wrap(schema(100)))
+    assert (result.code, "would not be compared" in result.err) == (2, True), result
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "field"),
+    [
+        (schema(5, q={"maxlength": 9}), schema(5, q={"maxlength": 3}), "input/properties/q/maxlength"),
+        (tool(returns=schema(5)), tool(returns=schema(9)), "returns"),
+        (tool(input_schema=schema(5)), tool(input_schema=schema(1)), "input_schema"),
+    ],
+)
+def test_an_edit_of_an_unknown_key_is_not_called_wording(folder, old, new, field):
+    result = diff(folder, old, new)
+    assert (result.code, f"unknown key: `{field}` changes" in result.out, "wording" in result.out) == (0, True, False)
+    [edit] = diff(folder, old, new, "--format", "json").json["wording"]
+    assert (edit["field"], edit["is_unknown"]) == (field, True)
+
+
+def test_a_tool_with_both_spellings_is_read_as_clients_read_it(folder):
+    assert diff(folder, tool(input_schema=schema(5)), tool(inputSchema=schema(1), input_schema=schema(5))).code == 1
+
+
+def test_what_a_file_has_beside_its_schemas_counts(folder):
+    version = {"published_at": "2026-01-01", "input_schema": schema(5)}
+    declared = version | {"backward_compatible": False}
+    assert "new.json declares a break" in diff(folder, version, declared).out
+    assert diff(folder, declared, declared | {"published_at": "2026-02-01"}).code == 1
+    assert diff(folder, declared, declared | {"notes": "Slower."}).code == 0
+    assert "Send the key" in diff(folder, version, version | {"description": "Send the key"}).out
+    unnamed = {"inputSchema": schema(5)}
+    assert diff(folder, unnamed, unnamed | {"execution": {"taskSupport": "required"}}).code == 1

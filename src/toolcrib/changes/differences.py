@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from toolcrib.changes.execution import with_execution
 from toolcrib.changes.verdicts import Cause, Judgement, Schemas, judge, worst
-from toolcrib.changes.wording import Rewording, schema_rewordings, tool_rewordings
+from toolcrib.changes.wording import Rewording, schema_rewordings, tool_rewordings, unknown_keyword_edits
 from toolcrib.compat.result import Change, Kind, Side, Verdict
 from toolcrib.model.fields import JsonObject
 from toolcrib.model.findings import Finding
@@ -68,7 +68,8 @@ def compare_versions(
         declared = of_whole_tool("declared-break", f"{declared_by} declares a break that no schema shows", "breaking")
         judgement = Judgement("breaking", (*declared.causes, *judgement.causes), judgement.identical)
     pairs = {"input": (old.input_schema, new.input_schema), "output": (old.output_schema, new.output_schema)}
-    edits = (edit for side in sides if not judgement.identical for edit in schema_rewordings(side, *pairs[side]))
+    finders = () if judgement.identical else (schema_rewordings, unknown_keyword_edits)
+    edits = (edit for side in sides for find in finders for edit in find(side, *pairs[side]))
     return Difference(None, judgement, tuple(edits))
 
 
@@ -79,9 +80,8 @@ def overall(differences: list[Difference]) -> Judgement:
 
 
 def _keys(tool: ListedTool) -> JsonObject:
-    return tool.model_dump(mode="json", exclude={"input_schema", "output_schema"}, exclude_none=True) | {
-        "_meta": tool.meta
-    }
+    keys = tool.model_dump(mode="json", exclude={"input_schema", "output_schema", "meta"}, exclude_none=True)
+    return keys | {"_meta": tool.meta}
 
 
 def _about(tool: str | None, rule: str, message: str, kind: Kind) -> Difference:

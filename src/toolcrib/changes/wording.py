@@ -1,20 +1,24 @@
 """What differs between two descriptions of a tool, apart from what its schemas allow."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
 from toolcrib.basics.json_values import Json, format_pointer, same
 from toolcrib.basics.text import from_first_difference, inline_json, shorten
 from toolcrib.compat.result import Side
-from toolcrib.compat.schema.walk import WORDING, subschemas
+from toolcrib.compat.schema.walk import KEYWORDS, WORDING, subschemas
 
 _TOOL_KEYS = ("name", "description", "title", "annotations", "icons", "execution", "_meta")
+_VERSION_KEYS = ("notes", "examples", "backward_compatible")
+# Keywords beyond JSON Schema that the default reading heeds.
+_JUDGED_EXTENSIONS = {"example", "discriminator", "nullable", "x-nullable", "x-mcp-header"}
 
 
 class Rewording(NamedTuple):
     field: str  # `description`, `annotations.readOnlyHint`, or a side and a JSON Pointer: `input/properties/q/title`
     before: Json  # None where it was absent
     now: Json
+    is_unknown: bool = False  # toolcrib knows no meaning of the key, so the verdict says nothing about it
 
     @property
     def message(self) -> str:
@@ -32,25 +36,38 @@ class Rewording(NamedTuple):
 
 
 def tool_rewordings(old: Mapping[str, Json], new: Mapping[str, Json]) -> Iterator[Rewording]:
-    """The edits between two tools' keys, schemas aside, and of each annotation. Space around a text does not count."""
+    """The edits between two tools or versions, given without their schemas. Space around a text does not count."""
+    known = (*_TOOL_KEYS, *_VERSION_KEYS)
 
     def fields(tool: Mapping[str, Json]) -> dict[str, Json]:
-        found = {key: tool.get(key) for key in _TOOL_KEYS}
+        found = {key: tool.get(key) for key in known}
         found |= {key: value.strip() or None for key, value in found.items() if isinstance(value, str)}
         if isinstance(hints := found["annotations"], dict):
             found |= {"annotations": None} | {f"annotations.{key}": value for key, value in hints.items()}
         return found
 
-    return _edits(fields(old), fields(new))
+    yield from _edits(fields(old), fields(new))
+    before, now = ({key: value for key, value in each.items() if key not in known} for each in (old, new))
+    yield from (edit._replace(is_unknown=True) for edit in _edits(before, now))
 
 
 def schema_rewordings(side: Side, old: Json, new: Json) -> Iterator[Rewording]:
     """The edits of descriptions, titles, examples and comments, in the subschemas that both sides have."""
+    return _keyword_edits(side, old, new, WORDING.__contains__)
+
+
+def unknown_keyword_edits(side: Side, old: Json, new: Json) -> Iterator[Rewording]:
+    """The edits of keywords that validators pass over, and that a server may still act on."""
+    edits = _keyword_edits(side, old, new, lambda key: key not in KEYWORDS and key not in _JUDGED_EXTENSIONS)
+    return (edit._replace(is_unknown=True) for edit in edits)
+
+
+def _keyword_edits(side: Side, old: Json, new: Json, is_wanted: Callable[[str], bool]) -> Iterator[Rewording]:
     was = dict(subschemas(old))
     for pointer, part in subschemas(new):
         if pointer in was:
             before, now = (
-                {side + format_pointer((*pointer, key)): value for key, value in each.items() if key in WORDING}
+                {side + format_pointer((*pointer, key)): value for key, value in each.items() if is_wanted(key)}
                 for each in (was[pointer], part)
             )
             yield from _edits(before, now)

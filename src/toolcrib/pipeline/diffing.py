@@ -6,12 +6,12 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from toolcrib.basics import semver
-from toolcrib.basics.json_values import Json, Pointer, parse_pointer
+from toolcrib.basics.json_values import Json, Pointer, parse_pointer, same
 from toolcrib.changes.differences import Difference, compare_lists, compare_versions
 from toolcrib.changes.execution import with_execution
 from toolcrib.changes.release_notes import ReleaseNotes, release_notes
 from toolcrib.changes.usage.calls import CallResults, try_calls
-from toolcrib.changes.verdicts import SIDES, Cause, declared_break
+from toolcrib.changes.verdicts import SIDES, Cause, declared_break, same_schemas
 from toolcrib.changes.wording import tool_rewordings
 from toolcrib.compat.result import Side
 from toolcrib.model.catalog import Catalog, look_up
@@ -32,8 +32,8 @@ from toolcrib.source.yaml.document import YamlDocument
 from toolcrib.source.yaml.reader import locate_yaml
 
 _SPELLINGS: dict[Side, tuple[str, str]] = {
-    "input": ("input_schema", "inputSchema"),
-    "output": ("output_schema", "outputSchema"),
+    "input": ("inputSchema", "input_schema"),  # of a file that has both, clients read the first
+    "output": ("outputSchema", "output_schema"),
 }
 
 
@@ -68,6 +68,20 @@ class _Schemas:
     @property
     def is_tool(self) -> bool:
         return not self.is_bare and "name" in self.document.value
+
+    @property
+    def other_keys(self) -> dict[str, Json]:
+        """What a tool or a version has beside its schemas. Two versions always differ in their dates."""
+        left_out = {"published_at", *self.at["input"], *self.at["output"]}
+        return {key: value for key, value in self.document.value.items() if key not in left_out}
+
+    def declares_break_from(self, old: "_Schemas") -> bool:
+        """Whether this is a version's file with `backward_compatible: false`, and `old` is not the same version."""
+        if self.is_bare or self.document.value.get("backward_compatible") is not False:
+            return False
+        keys = ("backward_compatible", "published_at")
+        is_alike = not old.is_bare and all(same(old.document.value.get(k), self.document.value.get(k)) for k in keys)
+        return not (is_alike and same_schemas(old, self))
 
     def _side(self, side: Side) -> Json:
         return self.document.value.get(self.at[side][0]) if self.at[side] else self.document.value
@@ -119,13 +133,16 @@ def diff(
         (tool_id, one), (other_tool_id, other) = map(split_version_id, (old.version_id, new.version_id))
         if tool_id == other_tool_id and side is None:
             declared_by = declared_break(snapshot.declarations(tool_id), one, other)
+    elif side is None and new.declares_break_from(old):
+        declared_by = new_name
     sides = (side,) if side else SIDES[:1] if old.is_bare or new.is_bare else SIDES
     difference = compare_versions(old, new, strict, sides, declared_by)
-    if old.is_tool and new.is_tool and "input" in sides:
-        executions = (each.document.value.get("execution") for each in (old, new))
-        difference = replace(difference, judgement=with_execution(difference.judgement, *executions))
-    if old.is_tool and new.is_tool:
-        edits = tool_rewordings(old.document.value, new.document.value)
+    # A tool and a version have different keys, and two version_ids stand for their schemas alone.
+    if not (old.is_bare or new.is_bare or old.version_id or new.version_id) and old.is_tool == new.is_tool:
+        if "input" in sides:
+            executions = (each.other_keys.get("execution") for each in (old, new))
+            difference = replace(difference, judgement=with_execution(difference.judgement, *executions))
+        edits = tool_rewordings(old.other_keys, new.other_keys)
         difference = replace(difference, rewordings=(*edits, *difference.rewordings))
     before, after = {"": old.input_schema}, {"": new.input_schema}
     tried = try_calls(read_sample_calls(calls, named=False), before, after, strict) if calls else None
@@ -189,4 +206,4 @@ def _version(version_id: str, loaded: Loaded) -> _Schemas:
     if not entry.is_valid("input_schema", "output_schema"):
         raise ToolcribError(f"{path} has errors", "`toolcrib validate` shows them")
     document = YamlDocument(loaded.tree.read(entry.path), dict(entry.data))
-    return _Schemas(path, document, {side: keys[:1] for side, keys in _SPELLINGS.items()}, version_id)
+    return _Schemas(path, document, {side: (f"{side}_schema",) for side in SIDES}, version_id)

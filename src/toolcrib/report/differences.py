@@ -85,7 +85,7 @@ def _rewordings(difference: Difference) -> list[tuple[str, str]]:
     if not (difference.rewordings or judgement.causes or judgement.identical):
         return [("wording", "the schema is written differently")]
     edits = sorted(difference.rewordings, key=lambda edit: not edit.is_hint)
-    return [("hint" if edit.is_hint else "wording", edit.message) for edit in edits]
+    return [("unknown key" if e.is_unknown else "hint" if e.is_hint else "wording", e.message) for e in edits]
 
 
 def cause_lines(causes: Sequence[Cause], indent: str, limit: int = 30) -> Iterator[str]:
@@ -107,6 +107,9 @@ def _conclusion(differences: list[Difference]) -> str:
         return "not proved safe, so it needs a new major version"
     if judgement.verdict == "breaking":
         return "needs a new major version"
+    if any(edit.is_unknown for difference in differences for edit in difference.rewordings):
+        needs = f"as JSON Schema reads it, a new {judgement.needs} version will do"
+        return f"{needs}. Unknown keys differ too: make sure that the server does not act on them"
     if judgement.causes:
         return "proved safe, and needs a new minor version"
     if any(edit.is_hint for difference in differences for edit in difference.rewordings):

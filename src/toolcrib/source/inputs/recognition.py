@@ -44,6 +44,20 @@ def why_not_a_schema(value: dict[str, Json]) -> str | None:
         return (
             f"JSON Schema has no keyword {listed((f'`{shorten(key)}`' for key in foreign), 3)}, and there is no `type`"
         )
+    is_wrapper = keywords <= _ANNOTATIONS | _EVERYDAY_WORDS | {"type", "required"}
+    if is_wrapper and value.get("type", "object") == "object":
+        unknown = foreign if "type" in value else value.keys() - KEYWORDS - _OPENAPI_KEYWORDS
+        if holders := sorted(f"`{shorten(key)}`" for key in unknown if _holds_a_schema(value[key])):
+            return f"JSON Schema has no keyword {listed(holders, 3)}, so the schemas in there would not be compared"
     if keywords <= _ANNOTATIONS and (value.get("$defs") or value.get("definitions")):
         return "nothing at its root refers to its definitions, so they would not be compared"
     return None
+
+
+def _holds_a_schema(value: Json) -> bool:
+    waiting = [value]
+    for each in waiting:
+        if isinstance(each, dict) and not each.keys().isdisjoint(("type", "properties", "$ref")):
+            return True
+        waiting += each.values() if isinstance(each, dict) else each if isinstance(each, list) else ()
+    return False
