@@ -58,7 +58,7 @@ def test_a_union_of_shapes_lists_its_alternatives():
         ("alternative 2", "string"),
     ]
     assert value({"anyOf": [{"required": ["a"]}, {"required": ["b", "c"]}]}).notes == [
-        "needs at least one of: a, b and c"
+        "needs at least one of: a or (b and c)"
     ]
 
 

@@ -46,13 +46,20 @@ def _server_data(health: ServerHealth, now: datetime) -> JsonObject:
         "server_id": health.server_id,
         "status": health.latest.status,
         "age_seconds": seconds_old(health, now),
+        "stale": health.is_stale,
         "latest": health.latest.model_dump(mode="json"),
         "count": health.count,
         "availability": health.availability,
         "median_ms": health.median_ms,
         "p95_ms": health.p95_ms,
         "buckets": [
-            {"start": rfc3339(b.start), "count": b.count, "unreachable": b.unreachable, "median_ms": b.median_ms}
+            {
+                "start": rfc3339(b.start),
+                "count": b.count,
+                "unreachable": b.unreachable,
+                "unlisted": b.unlisted,
+                "median_ms": b.median_ms,
+            }
             for b in health.buckets
         ],
     }

@@ -11,7 +11,7 @@ from toolcrib.health.store import Sample, Store, reading
 from toolcrib.model.entities import HealthRecord
 
 BUCKETS = 24
-_SITE_WINDOW = timedelta(hours=24)
+_SITE_WINDOW = _FRESH_FOR = timedelta(hours=24)
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +21,7 @@ class Bucket:
     start: datetime
     count: int
     unreachable: int
+    unlisted: int  # probes that reached the server and got no list of tools
     median_ms: float | None  # None if no probe got a list of tools
 
 
@@ -35,6 +36,15 @@ class ServerHealth:
     median_ms: float | None
     p95_ms: float | None
     buckets: tuple[Bucket, ...]  # always BUCKETS of them, oldest first
+
+    @property
+    def stale_from(self) -> datetime:
+        """When the latest probe becomes too old to say how the server is."""
+        return self.latest.checked_at + _FRESH_FOR
+
+    @property
+    def is_stale(self) -> bool:
+        return self.stale_from <= self.window_end
 
 
 def health_for_site(store: Path) -> Mapping[str, ServerHealth]:
@@ -72,7 +82,8 @@ def health_of(store: Store, server_id: str, end: datetime, window: timedelta) ->
 
 def _bucket(start: datetime, samples: Sequence[Sample]) -> Bucket:
     unreachable = sum(sample.status == "unreachable" for sample in samples)
-    return Bucket(start, len(samples), unreachable, _median(_latencies(samples)))
+    unlisted = sum(sample.status == "degraded" and sample.latency_ms is None for sample in samples)
+    return Bucket(start, len(samples), unreachable, unlisted, _median(_latencies(samples)))
 
 
 def _latencies(samples: Sequence[Sample]) -> list[float]:

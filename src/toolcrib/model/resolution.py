@@ -118,6 +118,18 @@ class ToolAccess:
             return self.enabled and include_staging
         return self.enabled and self.deployment_status != "decommissioned"
 
+    def obstacle(self, team_id: str | None = None) -> str | None:
+        """What, other than its level, keeps a team's calls from the tool; with no team, what keeps everybody's."""
+        if not self.is_served():
+            return f"the server is {self.deployment_status}" if self.enabled else "disabled"
+        if team_id is None:
+            return "every version is yanked" if self.all_yanked else None
+        return None if self.version_for(team_id) else "every version that fits is yanked"
+
+    @property
+    def all_yanked(self) -> bool:
+        return self.yanked.issuperset(self.versions)
+
     def version_for(self, team_id: str) -> str | None:
         """The team's version, whether or not it has access and the tool is served; None if all are yanked."""
         return self.version_in(self.range_of(team_id))

@@ -24,7 +24,7 @@ def artifact_files(
     usage: Usage | None = None,
 ) -> Iterator[File]:
     """`health` is by server_id, and changes only the site and `health.json`. `usage` changes only the site."""
-    pages = Pages(catalog, steps, health or {}, usage)
+    pages = Pages(catalog, steps, health, usage)
     with in_background(pages.tool, catalog.tools) as tool_pages:
         yield from catalog_files
         yield from binding_files(catalog)

@@ -11,7 +11,7 @@ from toolcrib.changes.windows import Window, Windows
 from toolcrib.model.catalog import Inventory, discoverable, tool_access_of
 from toolcrib.model.entities import TeamAccess, VersionInfo
 from toolcrib.model.fields import PermissionLevel
-from toolcrib.model.resolution import ToolAccess
+from toolcrib.model.resolution import ToolAccess, includes
 from toolcrib.queries.migrations import Migration, migrations_of
 
 
@@ -29,6 +29,20 @@ class Entitlement(NamedTuple):
     window: Window | None  # None if it gets the version that the server should be running, or none
     expires_at: datetime | None  # when `permission_level` ends
     standing_level: PermissionLevel | None  # what the team holds without an expiring grant
+
+    @property
+    def calls_until(self) -> datetime | None:
+        """When the team may no longer invoke the tool; None if that never ends, or it may not now."""
+        is_temporary = includes(self.permission_level, "invoke") and not includes(self.standing_level, "invoke")
+        return self.expires_at if is_temporary else None
+
+
+class Tally(NamedTuple):
+    """A team's tools, by whether its calls reach them."""
+
+    standing: int
+    expiring: int
+    out_of_reach: int  # it may only discover these, or they are not served
 
 
 def who_can(
@@ -59,21 +73,34 @@ def window_from(catalog: Inventory, version: VersionInfo) -> Window | None:
     return Windows.of_catalog(catalog).between(version.tool_id, version.semver, end)
 
 
-def grant_command(team_id: str, tool_id: str) -> str:
+def grant_command(team_id: str, tool_id: str, pin: str | None = None) -> str:
     """The command that asks for access. Ids need no quotes in a shell."""
-    return f"toolcrib grant {team_id} {tool_id} --level invoke"
+    version = f" --version {shlex.quote(pin)}" if pin else ""
+    return f"toolcrib grant {team_id} {tool_id} --level invoke{version} --reason REASON"
+
+
+def request_command(catalog: Inventory, tool_id: str) -> str | None:
+    """The command for any TEAM that cannot call the tool yet. None if the tool is withdrawn, so that none could."""
+    access = tool_access_of(catalog)[tool_id]
+    if access.all_yanked or not access.is_served(include_staging=True):
+        return None
+    if access.version_in(None):
+        return grant_command("TEAM", tool_id)
+    # Only a pin reaches a version above a yanked current one.
+    return grant_command("TEAM", tool_id, access.range_for([n for n in access.versions if n not in access.yanked][-1]))
+
+
+def tally(entitlements: Iterable[Entitlement]) -> Tally:
+    rows = list(entitlements)
+    standing = sum(each.served and not each.calls_until for each in rows)
+    expiring = sum(each.served for each in rows) - standing
+    return Tally(standing, expiring, len(rows) - standing - expiring)
 
 
 def move_command(catalog: Inventory, team_id: str, migration: Migration) -> str:
     """The command that moves a team to the migration's version of the same tool."""
     pin = tool_access_of(catalog)[migration.tool_id].range_for(migration.to_version or migration.from_version)
     return f"toolcrib grant {team_id} {migration.tool_id} --version {shlex.quote(pin)}"
-
-
-def _obstacle(access: ToolAccess, resolved_version: str | None) -> str | None:
-    if not access.is_served():
-        return f"the server is {access.deployment_status}" if access.enabled else "disabled"
-    return None if resolved_version else "every version that fits is yanked"
 
 
 def _reason(access: ToolAccess, team_id: str) -> str | None:
@@ -97,9 +124,9 @@ def _entitlements(
             permission_level=level,
             owner=team_id == access.owner_team,
             version=access.range_of(team_id),
-            resolved_version=(resolved := access.version_for(team_id)),
+            resolved_version=access.version_for(team_id),
             served=access.served_version(team_id) is not None,
-            obstacle=_obstacle(access, resolved),
+            obstacle=access.obstacle(team_id),
             reason=_reason(access, team_id),
             migration=migrations.get(team_id),
             window=windows.of_team(access, team_id),

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from toolcrib.basics.text import counted, inline_json, listed
+from toolcrib.basics.text import counted, inline_json
 
 _COUNTS = (
     ("minLength", "maxLength", "character", "characters"),
@@ -24,23 +24,26 @@ def limits_of(schema: Mapping[str, Any]) -> Iterator[str]:
     if "format" in schema:
         yield f"format {schema['format']}"
     if "pattern" in schema:
-        yield f"matches {schema['pattern']}"
+        pattern = schema["pattern"]
+        yield f"matches {pattern}" if pattern == pattern.strip() else f"matches /{pattern}/"
     if schema.get("uniqueItems"):
         yield "no duplicates"
     for name, others in schema.get("dependentRequired", {}).items():
         if others:
-            yield f"{name} needs {listed(others)}"
+            yield f"{name} needs {' and '.join(others)}"
     if schema.get("deprecated"):
         yield "deprecated"
-    if unshown := [
-        keyword for keyword in _COMPLEX_KEYWORDS if keyword in schema and not _says_nothing(schema[keyword])
-    ]:
-        yield f"more conditions in the schema ({', '.join(unshown)})"
+    if left_out := [each for each in _COMPLEX_KEYWORDS if each in schema and not _says_nothing(each, schema[each])]:
+        yield unshown(*left_out)
 
 
-def _says_nothing(condition: Any) -> bool:
-    """Whether it is the no-op that generators write under `propertyNames` for every map."""
-    return bool(condition == {"type": "string"})
+def unshown(*keywords: str) -> str:
+    return f"more conditions in the schema ({', '.join(keywords)})"
+
+
+def _says_nothing(keyword: str, condition: Any) -> bool:
+    """Whether it is the no-op that generators write for every map."""
+    return keyword == "propertyNames" and condition == {"type": "string"}
 
 
 def _bounds(schema: Mapping[str, Any]) -> Iterator[str]:

@@ -27,9 +27,14 @@ class Migration:
     teams: tuple[str, ...]
     step: Step | None = None  # to `to_version`, if the reason is "superseded"
     window: Window | None = None  # None if the server should still be running `from_version`
+    caveat: str | None = None  # what is wrong with `to_version` or `replaced_by`, as in "is not served (disabled)"
 
     @property
     def summary(self) -> str:
+        return self._advice + (f", which {self.caveat}" if self.caveat else "")
+
+    @property
+    def _advice(self) -> str:
         match self.why:
             case "tool-deprecated":
                 return "the tool is deprecated" + (f": use {self.replaced_by}" if self.replaced_by else "")
@@ -58,6 +63,29 @@ def migrations_of(
             yield replace(migration, window=windows.between(tool_id, number, access.window_end(number)))
 
 
+def replacement_caveat(catalog: Inventory, tool_id: str) -> str | None:
+    """Why a tool is a poor place to move to, in words that follow "which"."""
+    access = tool_access_of(catalog)[tool_id]
+    if obstacle := access.obstacle():
+        return f"is not served ({obstacle})"
+    if (number := access.version_in(None)) is None:
+        return "is served only to pinned teams, since its current version is yanked"
+    if deprecation := catalog.tool(tool_id).deprecated:
+        return _also_deprecated(deprecation.sunset)
+    if access.deployment_status == "deprecated":
+        return "is on a deprecated server"
+    return _version_caveat(catalog, tool_id, number)
+
+
+def _version_caveat(catalog: Inventory, tool_id: str, number: str | None) -> str | None:
+    version = catalog.version(version_id(tool_id, number)) if number else None
+    return _also_deprecated(version.sunset) if version and version.status == "deprecated" else None
+
+
+def _also_deprecated(sunset: date | None) -> str:
+    return "is itself deprecated" + (f", with its sunset on {sunset}" if sunset else "")
+
+
 def most_urgent_first(migration: Migration) -> date:
     """A sort key."""
     return migration.sunset or date.max
@@ -69,7 +97,8 @@ def _migration_from(catalog: Inventory, steps: Steps, version: VersionInfo, team
         return deprecation
     newer = _newer(catalog, tool_id, number)
     if newer and (step := steps.between(tool_id, number, newer)).needs_migration:
-        return Migration(tool_id, number, "superseded", newer, None, None, None, teams, step)
+        caveat = _version_caveat(catalog, tool_id, newer)
+        return Migration(tool_id, number, "superseded", newer, None, None, None, teams, step, caveat=caveat)
     return None
 
 
@@ -84,11 +113,15 @@ def deprecation_of(catalog: Inventory, tool_id: str, number: str, teams: tuple[s
     version = catalog.version(version_id(tool_id, number))
     if deprecation:
         sunset = min(filter(None, (deprecation.sunset, version.sunset)), default=None)
-        successor = deprecation.replaced_by
-        return Migration(tool_id, number, "tool-deprecated", None, successor, deprecation.reason, sunset, teams)
+        successor, words = deprecation.replaced_by, deprecation.reason
+        caveat = replacement_caveat(catalog, successor) if successor else None
+        return Migration(tool_id, number, "tool-deprecated", None, successor, words, sunset, teams, caveat=caveat)
     if version.status == "deprecated":
         reason, newer = version.status_reason, _newer(catalog, tool_id, number)
-        return Migration(tool_id, number, "version-deprecated", newer, None, reason, version.sunset, teams)
+        caveat = _version_caveat(catalog, tool_id, newer)
+        return Migration(
+            tool_id, number, "version-deprecated", newer, None, reason, version.sunset, teams, caveat=caveat
+        )
     if access.deployment_status == "deprecated":
         return Migration(tool_id, number, "server-deprecated", None, None, None, None, teams)
     return None

@@ -1,50 +1,40 @@
-"""A JSON Schema as a table that a person can read: references followed, nested objects and unions spelt out."""
+"""A JSON Schema as a table that a person can read: references followed, nested objects and unions spelt out.
+
+A call that follows the table must not be refused. Where the table cannot show a condition, a note says so.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from itertools import combinations
+from typing import NamedTuple
 
-from toolcrib.basics.json_values import Json, Schema
-from toolcrib.basics.text import listed
+from toolcrib.basics.json_values import Schema, canonical
+from toolcrib.basics.text import counted
 from toolcrib.compat.schema.document import BadReference, SchemaDocument, SchemaNode
-from toolcrib.queries.limits import limits_of
+from toolcrib.compat.schema.validity import value_faults
+from toolcrib.compat.schema.walk import IN_PLACE, WORDING
+from toolcrib.queries.limits import unshown
+from toolcrib.queries.values import (
+    IMPLIED_TYPES,
+    Parameter,
+    Value,
+    common_types,
+    keep_accepted_choices,
+    plain_value,
+    refuses_own_default,
+    types_of,
+)
 
 # References can make a small schema unfold into a huge one.
 MOST_SUBSCHEMAS = 2000
 MOST_LEVELS = 40
 
-_IMPLIED_TYPES = {"properties": "object", "items": "array", "prefixItems": "array"}
-_VALUE_TYPES = {str: "string", bool: "boolean", int: "integer", float: "number", list: "array", dict: "object"}
-_WITHOUT_LIMITS = frozenset({"type", "description", "title", "default", "enum", "properties", "required", "items"})
 _UNIONS = {"anyOf": "at least one", "oneOf": "exactly one"}
-_STRUCTURE_KEYWORDS = frozenset({*_IMPLIED_TYPES, *_UNIONS, "additionalProperties", "patternProperties"})
+_OTHER_KEYS = frozenset({"additionalProperties", "patternProperties", "unevaluatedProperties"})
+_STRUCTURE_KEYWORDS = frozenset({*IMPLIED_TYPES, *_UNIONS, *_OTHER_KEYS, "unevaluatedItems"})
+_CONDITIONAL = IN_PLACE - {"allOf", "not"}
+_CLOSED = "no other keys"
 
-Kind = Literal["property", "item", "alternative"]
 _Ancestors = Mapping[SchemaNode, str]  # the subschemas that lead to a value, with their paths
-
-
-@dataclass(slots=True)
-class Value:
-    """What a schema says of one value."""
-
-    types: list[str] = field(default_factory=list)
-    description: str = ""
-    default: tuple[Json, ...] = ()  # empty, or the one default, which may be null
-    choices: list[Json] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    members: list["Parameter"] = field(default_factory=list)
-
-    @property
-    def type(self) -> str:
-        return " or ".join(self.types) or "any"
-
-
-class Parameter(NamedTuple):
-    label: str
-    path: str  # such as `files[].name`; an alternative of a union has the path of the union
-    kind: Kind
-    required: bool  # where its parent is given
-    value: Value
 
 
 class ParameterTable(NamedTuple):
@@ -70,32 +60,66 @@ class _Reader:
         self.left = MOST_SUBSCHEMAS
         self.complete = True
 
-    def value(self, nodes: Sequence[SchemaNode], path: str, ancestors: _Ancestors, level: int) -> Value:
-        """The value that must satisfy all of `nodes`."""
+    def value(
+        self,
+        nodes: Sequence[SchemaNode],
+        path: str,
+        ancestors: _Ancestors,
+        level: int,
+        around: Sequence[SchemaNode] = (),
+    ) -> Value:
+        """The value that must satisfy all of `nodes`. For an alternative, `around` is what holds beside its union."""
         parts = _parts(nodes)
         self.left -= len(parts)
-        value = _plain_value(parts)
+        value = plain_value(parts)
+        if value.types != ["nothing"]:
+            self._add_structure(value, parts, path, ancestors, level, around)
+        if value.default and not around and refuses_own_default(value):
+            value.notes.append("its default is refused if it is sent")
+        return value
+
+    def _add_structure(
+        self,
+        value: Value,
+        parts: list[SchemaNode],
+        path: str,
+        ancestors: _Ancestors,
+        level: int,
+        around: Sequence[SchemaNode],
+    ) -> None:
         # A part that comes again is a loop only if it brings everything: a shared base may recur under new members.
         structured = [part for part in parts if not _STRUCTURE_KEYWORDS.isdisjoint(part.keywords)]
         if structured and all(part in ancestors for part in structured):
             value.notes = [f"same shape as {ancestors[structured[0]] or 'the top level'}"]
-            return value
+            if added := [part for part in parts if part not in ancestors]:
+                value.notes += plain_value(added).notes
+                value.notes += [f"needs {name}" for part in added for name in part.keywords.get("required", ())]
+            return
         if not structured and not any("required" in part.keywords for part in parts):
-            return value
+            return
         if self.left < 0 or level >= MOST_LEVELS:
             self.complete = False
-            return value
+            return
         inner = {**ancestors, **dict.fromkeys(parts, path)}
-        self._add_properties(value, parts, path, inner, level + 1)
+        self._add_properties(value, parts, around, path, inner, level + 1)
+        self._add_items(value, parts, path, inner, level + 1)
         for part in parts:
-            self._add_items(value, part, path, inner, level + 1)
             for keyword in _UNIONS:
                 if keyword in part.keywords:
-                    self._add_union(value, part, keyword, path, inner, level + 1)
-        return value
+                    options = [
+                        self.value([node], path, inner, level + 1, [*around, *parts])
+                        for node in part.children((keyword,))
+                    ]
+                    _add_union(value, parts, part, keyword, options, path)
 
     def _add_properties(
-        self, value: Value, parts: list[SchemaNode], path: str, ancestors: _Ancestors, level: int
+        self,
+        value: Value,
+        parts: list[SchemaNode],
+        around: Sequence[SchemaNode],
+        path: str,
+        ancestors: _Ancestors,
+        level: int,
     ) -> None:
         required = dict.fromkeys(name for part in parts for name in part.keywords.get("required", ()))
         declared: dict[str, list[SchemaNode]] = {}
@@ -103,65 +127,155 @@ class _Reader:
             for name in part.keywords.get("properties", ()):
                 declared.setdefault(name, []).append(part.child("properties", name))
         members = [(name, declared.get(name, []), name in required) for name in declared | required]
-        for part in parts:
+        governing = [part for part in (*parts, *around) if not _OTHER_KEYS.isdisjoint(part.keywords)]
+        for part in governing:
+            for name, nodes, _ in members:
+                nodes += _catch_alls(part, name)
+        closing = [part for part in governing if part in parts]
+        for part in closing:
             for pattern in part.keywords.get("patternProperties", ()):
                 members.append((f"/{pattern}/", [part.child("patternProperties", pattern)], False))
-            others = part.keywords.get("additionalProperties")
-            if isinstance(others, dict) and others:
-                members.append(("*", [part.child("additionalProperties")], False))
-            elif others is False or part.keywords.get("unevaluatedProperties") is False:
-                value.notes.append("no other keys")
+        others = [node for part in closing if (node := _other_keys(part))]
+        if any(node.schema is False for node in others):
+            value.notes.append(_CLOSED)
+        elif any(isinstance(node.schema, dict) and node.schema for node in others):
+            members.append(("*", others, False))
+        if closing[1:] and any("patternProperties" in part.keywords for part in closing):
+            value.notes.append(unshown("patternProperties"))
         for name, nodes, needed in members:
             inside = f"{path}.{name}" if path else name
             value.members.append(
                 Parameter(name, inside, "property", needed, self.value(nodes, inside, ancestors, level))
             )
 
-    def _add_items(self, value: Value, part: SchemaNode, path: str, ancestors: _Ancestors, level: int) -> None:
-        if "items" not in part.keywords and "prefixItems" not in part.keywords:
-            return
-        first, rest = part.item_schemas()
-        if first:
-            places = [*enumerate(first), *([(f"{len(first)}…", rest)] if rest and rest.schema else [])]
-            for index, node in places:
-                item = self.value([node], f"{path}[{index}]", ancestors, level)
-                value.members.append(Parameter(f"[{index}]", f"{path}[{index}]", "item", False, item))
+    def _add_items(self, value: Value, parts: list[SchemaNode], path: str, ancestors: _Ancestors, level: int) -> None:
+        shapes = [part.item_schemas() for part in parts if "items" in part.keywords or "prefixItems" in part.keywords]
+        rest = [node for _, node in shapes if node]
+        for part in parts:
+            if "unevaluatedItems" not in part.keywords:
+                continue
+            if len(parts) > 1 or not _CONDITIONAL.isdisjoint(part.keywords):
+                value.notes.append(unshown("unevaluatedItems"))
+            elif not rest:
+                rest = [part.child("unevaluatedItems")]
+        if length := max((len(first) for first, _ in shapes), default=0):
+            places = [
+                (str(index), [node for first, later in shapes if (node := first[index] if first[index:] else later)])
+                for index in range(length)
+            ]
+            if any(node.schema is False for node in rest):
+                value.notes.append(f"at most {counted(length, 'item')}")
+            elif any(node.schema for node in rest):
+                places.append((f"{length}…", rest))
+            for label, nodes in places:
+                item = self.value(nodes, f"{path}[{label}]", ancestors, level)
+                value.members.append(Parameter(f"[{label}]", f"{path}[{label}]", "item", False, item))
         elif rest:
-            item = self.value([rest], f"{path}[]", ancestors, level)
-            if item.types:
-                of = f"array of ({item.type})" if len(item.types) > 1 else f"array of {item.type}"
-                value.types = [of if name == "array" else name for name in value.types]
-            value.description = value.description or item.description
-            value.choices += item.choices
-            value.notes += [f"each: {note}" for note in item.notes]
-            value.members += item.members
+            _describe_items(value, self.value(rest, f"{path}[]", ancestors, level))
 
-    def _add_union(
-        self, value: Value, part: SchemaNode, keyword: str, path: str, ancestors: _Ancestors, level: int
-    ) -> None:
-        nodes = part.children((keyword,))
-        if nodes and all(node.keywords.keys() == {"required"} for node in nodes):
-            groups = (" and ".join(node.keywords["required"]) for node in nodes)
-            value.notes.append(f"needs {_UNIONS[keyword]} of: {listed(groups, 30)}")
-            return
-        options = [self.value([node], path, ancestors, level) for node in nodes]
-        if not value.types:
-            value.types = list(dict.fromkeys(name for option in options for name in option.types or ["any"]))
-        real = [option for option in options if option.types != ["null"]]
-        detailed = [option for option in real if option.members or option.notes or option.choices or option.description]
-        only_choices = all(o.choices and not (o.members or o.notes or o.description) for o in real)
-        if len(real) == 1 or only_choices:
-            for option in real:
-                value.description = value.description or option.description
-                value.default = value.default or option.default
-                value.choices += option.choices
-                value.notes += option.notes
-                value.members += option.members
-        elif detailed:
-            value.notes.append(f"fits {_UNIONS[keyword]} of the alternatives")
-            # Numbered as in the schema, and so as in the messages about a change.
-            for number, option in enumerate(options, 1):
+
+def _other_keys(part: SchemaNode) -> SchemaNode | None:
+    """The subschema for the keys that a part has no name or pattern for."""
+    keyword = next((each for each in ("additionalProperties", "unevaluatedProperties") if each in part.keywords), None)
+    return part.child(keyword) if keyword else None
+
+
+def _catch_alls(part: SchemaNode, name: str) -> list[SchemaNode]:
+    """What a part asks of a key other than by naming it. A closed part refuses a key that only its siblings declare."""
+    keywords = part.keywords
+    matching = [
+        part.child("patternProperties", pattern)
+        for pattern in keywords.get("patternProperties", ())
+        if not value_faults({"pattern": pattern}, name)
+    ]
+    if matching or name in keywords.get("properties", ()) or (others := _other_keys(part)) is None:
+        return matching
+    return [] if "additionalProperties" not in keywords and _may_evaluate(part, name) else [others]
+
+
+def _may_evaluate(part: SchemaNode, name: str) -> bool:
+    """Whether something that the part includes may take this key from `unevaluatedProperties`."""
+    return any(
+        name in each.keywords.get("properties", ())
+        or not _CONDITIONAL.isdisjoint(each.keywords)
+        or (each is not part and bool(_catch_alls(each, name)))
+        for each in _parts([part])
+    )
+
+
+def _describe_items(array: Value, item: Value) -> None:
+    if item.types:
+        of = f"array of ({item.type})" if len(item.types) > 1 else f"array of {item.type}"
+        array.types = [of if name == "array" else name for name in array.types or ["array"]]
+    array.description = array.description or item.description
+    if item.choices and not array.choices:
+        array.choices, array.titles, array.of_items = item.choices, item.titles, True
+    array.notes += [f"each: {note}" for note in item.notes]
+    array.members += item.members
+
+
+def _add_union(
+    value: Value, parts: list[SchemaNode], part: SchemaNode, keyword: str, options: list[Value], path: str
+) -> None:
+    nodes = part.children((keyword,))
+    if nodes and all(node.keywords.keys() - WORDING == {"required"} and node.keywords["required"] for node in nodes):
+        groups = [node.keywords["required"] for node in nodes]
+        spelt = (f"({' and '.join(group)})" if group[1:] else group[0] for group in groups)
+        value.notes.append(f"needs {_UNIONS[keyword]} of: {' or '.join(spelt)}")
+        return
+    for option in options:
+        if len(option.choices) == 1 and not option.of_items and option.title:
+            option.titles = {canonical(option.choices[0]): option.title}
+    if value.choices and not value.of_items:
+        # These are all the values, and have been held against the union already.
+        for option in options:
+            value.titles |= option.titles
+        return
+    possible = [option for option in options if common_types(value.types, option.types) != ["nothing"]]
+    value.types = _union_types(value.types, possible)
+    real = [option for option in possible if option.types != ["null"]]
+    overlapping = keyword == "oneOf" and any(
+        common_types(a.types, b.types) != ["nothing"] for a, b in combinations(possible, 2)
+    )
+    if (
+        real
+        and not value.choices
+        and all(o.choices and not (o.of_items or o.members or o.notes or o.description) for o in real)
+    ):
+        _merge(value, real)
+        if overlapping or len(parts) > 1 or value.notes or all(each in part.keywords for each in _UNIONS):
+            keep_accepted_choices(value, parts)
+            nullable = ["null"] * ("null" in value.types)
+            value.types = list(dict.fromkeys(types_of(value.choices) + nullable)) or ["nothing"]
+    elif len(real) == 1 and not overlapping and not _would_clash(value, real[0]):
+        _merge(value, real)
+    elif overlapping or any(o.members or o.notes or o.choices or o.description for o in real):
+        value.notes.append(f"fits {_UNIONS[keyword]} of the alternatives")
+        # Numbered as in the schema, and so as in the messages about a change.
+        for number, option in enumerate(options, 1):
+            if any(option is each for each in possible):
                 value.members.append(Parameter(f"alternative {number}", path, "alternative", False, option))
+
+
+def _union_types(beside: list[str], options: list[Value]) -> list[str]:
+    allowed = [name for option in options for name in common_types(beside, option.types) or ["any"]]
+    return list(dict.fromkeys(allowed)) or ["nothing"]
+
+
+def _would_clash(value: Value, option: Value) -> bool:
+    """Whether one row for both would hide which of them says what."""
+    return bool(value.choices and option.choices) or bool(value.members and _CLOSED in option.notes)
+
+
+def _merge(value: Value, options: list[Value]) -> None:
+    for option in options:
+        value.description = value.description or option.description
+        value.default = value.default or option.default
+        value.choices = list({canonical(each): each for each in (*value.choices, *option.choices)}.values())
+        value.of_items = value.of_items or option.of_items
+        value.titles |= option.titles
+        value.notes += option.notes
+        value.members += option.members
 
 
 def _parts(nodes: Sequence[SchemaNode]) -> list[SchemaNode]:
@@ -178,37 +292,3 @@ def _parts(nodes: Sequence[SchemaNode]) -> list[SchemaNode]:
         parts += [node for node in included if node not in seen]
         seen.update(included)
     return parts
-
-
-def _plain_value(parts: list[SchemaNode]) -> Value:
-    """Describe all but members and unions. Wording and defaults come from the outermost part that has them."""
-    value, written = Value(), dict[str, Any]()
-    for part in reversed(parts):
-        if part.schema is False:
-            return Value(["nothing"], notes=["no value is allowed"])
-        if isinstance(part.schema, dict):
-            written |= part.schema
-    for part in parts:
-        keywords = part.keywords
-        if "type" in keywords:
-            value.types = _common_types(value.types, keywords["type"])
-        if "const" in keywords or "enum" in keywords:
-            allowed = [keywords["const"]] if "const" in keywords else keywords["enum"]
-            value.choices = [choice for choice in value.choices or allowed if choice in allowed]
-        if not keywords.keys() <= _WITHOUT_LIMITS:
-            value.notes += limits_of(keywords)
-    if not value.types:
-        implied = [name for keyword, name in _IMPLIED_TYPES.items() if keyword in written]
-        value.types = list(dict.fromkeys([_VALUE_TYPES.get(type(c), "null") for c in value.choices] or implied))
-    value.description = str(written.get("description") or "")
-    value.default = (written["default"],) if "default" in written else ()
-    return value
-
-
-def _common_types(known: list[str], declared: str | list[str]) -> list[str]:
-    names = [declared] if isinstance(declared, str) else declared
-    if not known:
-        return list(names)
-    both = [name for name in known if name in names]
-    numeric = all("integer" in types or "number" in types for types in (known, names))
-    return both + ["integer"] * (numeric and "integer" not in both and "number" not in both) or ["nothing"]

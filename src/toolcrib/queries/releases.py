@@ -1,14 +1,17 @@
 """A tool's version history: what each version changed, and who is on it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import groupby
 from typing import NamedTuple
 
 from toolcrib.basics import semver
+from toolcrib.basics.json_values import Json
 from toolcrib.basics.text import inline_json
 from toolcrib.changes.steps import Step, StepKind, Steps
 from toolcrib.changes.verdicts import Cause
+from toolcrib.changes.windows import Window, Windows
 from toolcrib.model.catalog import Inventory, tool_access_of
 from toolcrib.model.entities import VersionInfo
 from toolcrib.model.layout import version_id
@@ -33,6 +36,9 @@ class Release:
     step: Step | None  # from its predecessor
     current: bool
     teams: tuple[str, ...]  # that may invoke the tool and resolve to this version
+    served: bool  # whether the tool is, so that those teams' calls reach it
+    direct: Step | None  # to the version that the server should be running, if teams are on this one and it is another
+    window: Window | None  # over the same two versions
 
     @property
     def kind(self) -> StepKind:
@@ -51,27 +57,63 @@ class Release:
         return not (self.step and self.step.breaks)
 
     def changes(self) -> Iterator[tuple[Cause, Proof | None]]:
-        """Each change, with its proof. Changes in a row that one value proves have it once, after the last."""
-        for proof, causes in groupby(self.causes, self._proof):
-            *others, last = causes
-            yield from ((cause, None) for cause in others)
-            yield last, proof
+        """Each change from its predecessor, with its proof."""
+        return _with_proofs(self.step, self.causes) if self.step else iter(())
 
-    def _proof(self, cause: Cause) -> Proof | None:
-        if not cause.change.breaking:
-            return None
-        caption = _CAPTIONS[cause.side, cause.removes].format(self.predecessor, self.version.semver)
-        return Proof(caption, inline_json(cause.change.example))
+    def direct_breaks(self) -> Iterator[tuple[Cause, Proof | None]]:
+        """What keeps the direct step from being compatible, with its proof."""
+        return _with_proofs(self.direct, self.direct.judgement.blockers) if self.direct else iter(())
 
 
-def releases_of(catalog: Inventory, steps: Steps, tool_id: str, only: str | None = None) -> Iterator[Release]:
+def releases_of(
+    catalog: Inventory, steps: Steps, tool_id: str, only: str | None = None, windows: Windows | None = None
+) -> Iterator[Release]:
     """A tool's releases, newest first; with `only`, just the version of that number."""
     access = tool_access_of(catalog)[catalog.tool(tool_id).tool_id]
+    windows = windows or Windows.of_catalog(catalog, steps)
     teams: dict[str | None, list[str]] = {}
     for team_id in access.teams("invoke"):
         teams.setdefault(access.version_for(team_id), []).append(team_id)
     for number, predecessor in reversed(semver.predecessors(access.versions).items()):
         if only in (None, number):
-            version = catalog.version(version_id(tool_id, number))
-            step = steps.between(tool_id, predecessor, number) if predecessor else None
-            yield Release(version, step, number == access.current_version, tuple(teams.get(number, ())))
+            window = windows.between(tool_id, number, access.window_end(number)) if number in teams else None
+            yield Release(
+                version=catalog.version(version_id(tool_id, number)),
+                step=steps.between(tool_id, predecessor, number) if predecessor else None,
+                current=number == access.current_version,
+                teams=tuple(teams.get(number, ())),
+                served=access.is_served(),
+                direct=steps.between(tool_id, number, window.end) if window else None,
+                window=window,
+            )
+
+
+def diff_command(catalog: Inventory, tool_id: str) -> str | None:
+    """The command that judges two of a tool's versions, here its lowest and highest. None if it has only one."""
+    lowest, *higher = tool_access_of(catalog)[tool_id].versions
+    return f"toolcrib diff {version_id(tool_id, lowest)} {version_id(tool_id, higher[-1])}" if higher else None
+
+
+def example_calls(version: VersionInfo) -> Sequence[Json]:
+    """The version's own examples or else one made from its schema; none if no valid call is found."""
+    if version.examples:
+        return version.examples
+
+    from toolcrib.compat.solver.samples import sample_of
+
+    sample = sample_of(version.input_schema)
+    return [sample] if isinstance(sample, dict) else []
+
+
+def _with_proofs(step: Step, causes: Iterable[Cause]) -> Iterator[tuple[Cause, Proof | None]]:
+    """Changes in a row that one value proves have it once, after the last."""
+    for proof, alike in groupby(causes, partial(_proof, step)):
+        *others, last = alike
+        yield from ((cause, None) for cause in others)
+        yield last, proof
+
+
+def _proof(step: Step, cause: Cause) -> Proof | None:
+    if not cause.change.breaking:
+        return None
+    return Proof(_CAPTIONS[cause.side, cause.removes].format(step.old, step.new), inline_json(cause.change.example))

@@ -5,10 +5,11 @@ from typing import Literal, get_args
 
 from toolcrib.basics.text import shorten
 from toolcrib.model.catalog import Inventory, tool_access_of
-from toolcrib.model.entities import Tool
+from toolcrib.model.entities import Tool, VersionInfo
+from toolcrib.model.layout import version_id
 
 # The gravest first.
-Status = Literal["decommissioned", "disabled", "staging", "deprecated", "active"]
+Status = Literal["decommissioned", "disabled", "yanked", "staging", "deprecated", "active"]
 STATUSES: tuple[Status, ...] = get_args(Status)
 
 
@@ -17,6 +18,7 @@ def statuses_of(catalog: Inventory, tool: Tool) -> tuple[Status, ...]:
     held = {
         catalog.server(tool.server_id).deployment_status,
         "active" if tool.enabled else "disabled",
+        "yanked" if tool_access_of(catalog)[tool.tool_id].all_yanked else "active",
         "deprecated" if tool.deprecated else "active",
     }
     return tuple(status for status in STATUSES if status in held and (status != "active" or len(held) == 1))
@@ -24,6 +26,23 @@ def statuses_of(catalog: Inventory, tool: Tool) -> tuple[Status, ...]:
 
 def status_of(catalog: Inventory, tool: Tool) -> Status:
     return statuses_of(catalog, tool)[0]
+
+
+def shown_version(catalog: Inventory, tool: Tool) -> VersionInfo:
+    """The version to describe a tool by: the current one or, if that is yanked, what teams get in its place.
+
+    It is yanked only if nothing stands in for it.
+    """
+    number = tool_access_of(catalog)[tool.tool_id].window_end(tool.current_version)
+    return catalog.version(version_id(tool.tool_id, number))
+
+
+def yank_remark(catalog: Inventory, tool: Tool) -> str:
+    """What must be said beside `shown_version`; empty unless the current version is yanked."""
+    access = tool_access_of(catalog)[tool.tool_id]
+    if tool.current_version not in access.yanked:
+        return ""
+    return f"{tool.current_version} is yanked" if access.version_in(None) else "yanked"
 
 
 def select_tools(

@@ -8,7 +8,7 @@ from toolcrib.health.data import seconds_old
 from toolcrib.health.trends import Bucket, ServerHealth
 
 HEADINGS = ("SERVER", "STATUS", "CHECKED", "PROBES", "AVAILABLE", "MEDIAN", "P95", "LATENCY")
-LEGEND = "In LATENCY, ! is a time with an unreachable probe, and · one with no figure."
+LEGEND = "In LATENCY, ! is a time when it was unreachable, x one when it could not list its tools, and · has no probe."
 _BARS = "▁▂▃▄▅▆▇█"
 _UNITS = (("d", 86_400), ("h", 3600), ("min", 60), ("s", 1))
 
@@ -16,7 +16,7 @@ _UNITS = (("d", 86_400), ("h", 3600), ("min", 60), ("s", 1))
 def health_row(health: ServerHealth, now: datetime) -> tuple[str, ...]:
     return (
         health.server_id,
-        health.latest.status,
+        health.latest.status + (" (stale)" if health.is_stale else ""),
         f"{_age(seconds_old(health, now))} ago",
         f"{health.count:,}",
         _percent(health.availability),
@@ -55,6 +55,8 @@ def _sparkline(buckets: Sequence[Bucket]) -> str:
     def mark(bucket: Bucket) -> str:
         if bucket.unreachable:
             return "!"
+        if bucket.unlisted:
+            return "x"
         return "·" if bucket.median_ms is None else _BARS[round(bucket.median_ms / top * (len(_BARS) - 1))]
 
     return "".join(map(mark, buckets))

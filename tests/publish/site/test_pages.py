@@ -61,14 +61,15 @@ def test_a_tools_page_tells_its_history_and_how_to_get_it(site):
 
 def test_the_matrix_has_every_tool_once_over_its_pages(site):
     sheets = [site / "access.html", *site.glob("access/*.html")]
-    linked = [link.partition("tool/")[2] for sheet in sheets for link in Page(sheet).values("href") if "tool/" in link]
+    links = [link for sheet in sheets for link in Page(sheet).values("href") if "#" not in link]
+    linked = [link.partition("tool/")[2] for link in links if "tool/" in link]
     assert len(sheets) > 1
     assert sorted(linked) == sorted(files_in(site / "tool"))
 
 
 def test_health_is_shown_with_its_date(site):
     page = Page(site / "server/warehouse.html")
-    assert "healthy on 2026-07-01 12:00 UTC Reachable66.6% Median125 ms" in " ".join(page.text.split())
+    assert re.search("healthy on 2026-07-01 12:00 UTC .* Reachable66.6% Median125 ms", " ".join(page.text.split()))
     bars = [(each.get("class"), each["height"]) for tag, each in page.elements if tag == "rect"]
     assert bars == [(None, "100.0%"), ("failed", "100%"), ("flag", "3"), (None, "25.0%")]
     assert "healthy on 2026-06-27 08:00 UTC It was not probed" in text_of(site / "server/notes.html")

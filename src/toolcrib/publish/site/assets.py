@@ -11,7 +11,7 @@ from toolcrib.publish.site.wording import tag_key
 from toolcrib.queries.search import WEIGHTS, terms_of
 from toolcrib.queries.tools import statuses_of
 
-_STATIC = ("icon.svg", "search.js", "site.css", "site.js")
+_STATIC = ("filters.js", "icon.svg", "matrix.js", "search.js", "site.css", "site.js")
 
 
 def asset_files(catalog: Catalog) -> Iterator[File]:

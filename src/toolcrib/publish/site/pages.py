@@ -16,10 +16,10 @@ from toolcrib.publish.site import matrix, paths
 from toolcrib.publish.site.chart import latency_chart
 from toolcrib.publish.site.rendering import Renderer
 from toolcrib.publish.site.wording import tag_key
-from toolcrib.queries.access import Entitlement, move_command, who_can, windows_of
-from toolcrib.queries.migrations import most_urgent_first
-from toolcrib.queries.releases import releases_of
-from toolcrib.queries.tools import STATUSES, statuses_of
+from toolcrib.queries.access import Entitlement, move_command, request_command, tally, who_can, windows_of
+from toolcrib.queries.migrations import most_urgent_first, replacement_caveat
+from toolcrib.queries.releases import diff_command, example_calls, releases_of
+from toolcrib.queries.tools import STATUSES, shown_version, statuses_of, yank_remark
 from toolcrib.queries.usage import deprecated_uses, unused_grants
 
 
@@ -27,17 +27,21 @@ class Pages:
     """Renders the site's pages. The catalog is indexed once, so that no page needs a pass over all of it."""
 
     def __init__(
-        self, catalog: Catalog, steps: Steps, health: Mapping[str, ServerHealth], usage: Usage | None = None
+        self, catalog: Catalog, steps: Steps, health: Mapping[str, ServerHealth] | None, usage: Usage | None = None
     ) -> None:
         self._usage, self._unused = usage, list(unused_grants(catalog, usage)) if usage else []
         self._unused_teams: dict[str, list[str]] = {}
         for grant in self._unused:
             self._unused_teams.setdefault(grant.tool_id, []).append(grant.team_id)
-        self._catalog, self._steps, self._health = catalog, steps, health
+        self._catalog, self._steps = catalog, steps
+        # None for a server that was never probed. One that is out of service has no health to speak of.
+        in_service = (server.server_id for server in catalog.servers if server.deployment_status != "decommissioned")
+        self._health = {} if health is None else {server_id: health.get(server_id) for server_id in in_service}
         windows, tool_access = Windows.of_catalog(catalog, steps), tool_access_of(catalog)
         # A window without adapters needs little more than its step, which is judged already.
         with windows.prefetching(open_windows(tool_access[tool.tool_id] for tool in catalog.tools if tool.adapters)):
             self._statuses = {tool.tool_id: statuses_of(catalog, tool) for tool in catalog.tools}
+        self._judged_windows = windows
         self._access = {tool_id: who_can(catalog, steps, tool_id, windows=windows) for tool_id in self._statuses}
         self._migrations = {tool_id: windows_of(access) for tool_id, access in self._access.items()}
         self._tools_of_server: dict[str, list[Tool]] = {server.server_id: [] for server in catalog.servers}
@@ -50,12 +54,16 @@ class Pages:
         self._windows = sorted((m for each in self._migrations.values() for m in each), key=most_urgent_first)
         self._page = Renderer(
             catalog=catalog,
-            health=health,
+            health=self._health,
             usage=usage,
             labels=LABELS,
             bridge_caveat=BRIDGE_CAVEAT,
             statuses=self._statuses,
             open_windows=len(self._windows),
+            shown_version=partial(shown_version, catalog),
+            yank_remark=partial(yank_remark, catalog),
+            replacement_caveat=partial(replacement_caveat, catalog),
+            calls_until=lambda team_id, tool_id: tool_access[tool_id].end_of(team_id, "invoke"),
             move_command=partial(move_command, catalog),
         ).page
 
@@ -79,14 +87,13 @@ class Pages:
         )
 
     def _lists(self) -> Iterator[File]:
-        held = {status for statuses in self._statuses.values() for status in statuses}
         tags = sorted({tag_key(tag) for tool in self._catalog.tools for tag in tool.tags})
-        yield self._page("index.html", "tools.html", tags=tags, held=[each for each in STATUSES[::-1] if each in held])
+        yield self._page("index.html", "tools.html", tags=tags, every_status=STATUSES[::-1])
         yield self._page("servers.html", "servers.html", tools=self._tools_of_server)
         yield self._page(
             "teams.html",
             "teams.html",
-            access=self._access_of_team,
+            tallies={team_id: tally(access) for team_id, access in self._access_of_team.items()},
             owned=Counter(server.owner_team for server in self._catalog.servers),
             migrating=Counter(team_id for window in self._windows for team_id in window.teams),
         )
@@ -118,13 +125,17 @@ class Pages:
             )
 
     def tool(self, tool: Tool) -> File:
-        releases = list(releases_of(self._catalog, self._steps, tool.tool_id))
+        releases = list(releases_of(self._catalog, self._steps, tool.tool_id, windows=self._judged_windows))
+        shown = shown_version(self._catalog, tool)
         return self._page(
             paths.tool_page(tool.tool_id),
             "tool.html",
             tool=tool,
             server=self._catalog.server(tool.server_id),
-            current=next(release.version for release in releases if release.current),
+            shown=shown,
+            calls={release.version.semver: example_calls(release.version) for release in releases},
+            request=request_command(self._catalog, tool.tool_id),
+            compare=diff_command(self._catalog, tool.tool_id),
             releases=releases,
             access=self._access[tool.tool_id],
             windows=self._migrations[tool.tool_id],

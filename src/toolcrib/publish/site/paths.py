@@ -17,5 +17,10 @@ def team_page(team_id: str) -> str:
     return f"team/{team_id}.html"
 
 
+def migration_anchor(tool_id: str, version: str) -> str:
+    """The id of a migration's card, on its tool's page and on those of its teams."""
+    return f"from-{tool_id}@{version}"
+
+
 def access_page(number: int) -> str:
     return "access.html" if number == 1 else f"access/{number}.html"

@@ -16,7 +16,7 @@ from toolcrib.queries.usage import coverage
 
 _FILTERS = (
     *wording.FILTERS,
-    *(paths.server_page, paths.tool_page, paths.team_page, paths.access_page),
+    *(paths.server_page, paths.tool_page, paths.team_page, paths.access_page, paths.migration_anchor),
     coverage,
     *(counted, inline_json, grant_command, parameter_table, hints_of, summary_of, title_of),
 )

@@ -1,6 +1,7 @@
 """Values as the pages show them."""
 
 import re
+from collections.abc import Iterable
 from datetime import UTC, datetime
 
 from markupsafe import Markup, escape
@@ -9,6 +10,7 @@ from pydantic_core import to_json
 from toolcrib.basics.dates import to_the_minute
 from toolcrib.basics.json_values import Json
 from toolcrib.basics.text import printable
+from toolcrib.model.resolution import includes
 from toolcrib.queries.access import Entitlement
 
 _WEB_ADDRESS = re.compile(r"https?://[^\s/\\]+(?:/\S*)?", re.IGNORECASE)
@@ -51,9 +53,19 @@ def until(entitlement: Entitlement) -> str:
     """When an expiring grant ends, and what is left then; empty for a standing one. True whenever it is read."""
     if entitlement.expires_at is None:
         return ""
-    end = entitlement.expires_at.astimezone(UTC)
     afterwards = f", then {entitlement.standing_level}" if entitlement.standing_level else ""
-    return f"until {end:%Y-%m-%d %H:%M}{f':{end:%S}' if end.second else ''} UTC{afterwards}"
+    return f"until {exactly(entitlement.expires_at)}{afterwards}"
+
+
+def exactly(when: datetime) -> str:
+    end = when.astimezone(UTC)
+    return f"{end:%Y-%m-%d %H:%M}{f':{end:%S}' if end.second else ''} UTC"
+
+
+def holders(entitlements: Iterable[Entitlement]) -> str:
+    """The teams that a grant to invoke would give nothing, or lower, as `team=level` for the page's script."""
+    lasting = (each for each in entitlements if includes(each.standing_level, "invoke"))
+    return " ".join(f"{each.team_id}={each.standing_level}" for each in lasting)
 
 
 def milliseconds(latency: float | None) -> str:
@@ -65,4 +77,4 @@ def percentage(share: float) -> str:
     return f"{int(round(share * 1000, 6)) / 10:g}%"
 
 
-FILTERS = (contact_link, prose, tag_key, sentence, pretty, moment, until, milliseconds, percentage)
+FILTERS = (contact_link, prose, tag_key, sentence, pretty, moment, exactly, until, holders, milliseconds, percentage)

@@ -1,21 +1,26 @@
 """What the discovery commands print as JSON. These fields are public."""
 
+from collections.abc import Iterable
+
 from toolcrib.basics.dates import rfc3339
-from toolcrib.changes.steps import LABELS, Steps
-from toolcrib.model.catalog import Inventory
+from toolcrib.changes.steps import LABELS, Step, Steps
+from toolcrib.changes.verdicts import Cause
+from toolcrib.changes.windows import Window
+from toolcrib.model.catalog import Inventory, tool_access_of
 from toolcrib.model.entities import Tool, without_auth
 from toolcrib.model.fields import JsonObject
-from toolcrib.model.layout import version_id
 from toolcrib.queries.access import Entitlement, access_of, who_can, window_from
 from toolcrib.queries.migrations import Migration
 from toolcrib.queries.parameters import parameter_table
-from toolcrib.queries.releases import Release, releases_of
-from toolcrib.queries.tools import select_tools, status_of
+from toolcrib.queries.releases import Release, example_calls, releases_of
+from toolcrib.queries.tools import select_tools, shown_version, status_of
 
 
 def tool_row(catalog: Inventory, tool: Tool) -> JsonObject:
     owner = catalog.server(tool.server_id).owner_team
-    return tool.model_dump(mode="json") | {"owner_team": owner, "status": status_of(catalog, tool)}
+    unpinned = tool_access_of(catalog)[tool.tool_id].version_in(None)
+    added = {"owner_team": owner, "status": status_of(catalog, tool), "unpinned_version": unpinned}
+    return tool.model_dump(mode="json") | added
 
 
 def access_row(entitlement: Entitlement) -> JsonObject:
@@ -33,21 +38,31 @@ def _migration(migration: Migration) -> JsonObject:
         "replaced_by": migration.replaced_by,
         "reason": migration.reason,
         "sunset": migration.sunset and migration.sunset.isoformat(),
-    }
+    } | ({"caveat": migration.caveat} if migration.caveat else {})
+
+
+def _changes(causes: Iterable[Cause]) -> list[JsonObject]:
+    return [
+        {"side": side, "kind": change.kind, "rule": change.rule, "pointer": change.pointer, "message": change.message}
+        | ({"example": change.example} if change.breaking else {})
+        for side, change in causes
+    ]
+
+
+def _direct(step: Step, window: Window) -> JsonObject:
+    changes = _changes(step.judgement.causes)
+    return {"to": step.new, "compatibility": LABELS[step.kind].json, "changes": changes, "window": window.state}
 
 
 def _release(release: Release) -> JsonObject:
-    changes = [
-        {"side": side, "kind": change.kind, "rule": change.rule, "pointer": change.pointer, "message": change.message}
-        | ({"example": change.example} if change.breaking else {})
-        for side, change in release.causes
-    ]
     return release.version.model_dump(mode="json") | {
         "backward_compatible": release.backward_compatible,
         "predecessor": release.predecessor,
         "compatibility": LABELS[release.kind].json,
-        "changes": changes,
+        "changes": _changes(release.causes),
         "teams": release.teams,
+        "direct": release.direct and release.window and _direct(release.direct, release.window),
+        "example_calls": list(example_calls(release.version)),
     }
 
 
@@ -62,6 +77,8 @@ def _parameters(schema: JsonObject) -> list[JsonObject]:
             "required": row.required,
             "description": row.value.description or None,
             "choices": row.value.choices,
+            "choices_of_items": row.value.of_items,
+            "choice_titles": [row.value.title_of(choice) or None for choice in row.value.choices],
             "notes": row.value.notes,
         }
         | ({"default": row.value.default[0]} if row.value.default else {})
@@ -86,7 +103,7 @@ def _tool(catalog: Inventory, tool_id: str) -> JsonObject:
         **tool_row(catalog, tool),
         "server": without_auth(server).model_dump(mode="json"),
         "owner": catalog.team(server.owner_team).model_dump(mode="json"),
-        "parameters": _parameters(catalog.version(version_id(tool_id, tool.current_version)).input_schema),
+        "parameters": _parameters(shown_version(catalog, tool).input_schema),
         "versions": list(map(_release, releases_of(catalog, steps, tool_id))),
         "access": list(map(access_row, who_can(catalog, steps, tool_id))),
     }

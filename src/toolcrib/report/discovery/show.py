@@ -8,11 +8,19 @@ from toolcrib.changes.steps import Steps
 from toolcrib.changes.windows import BRIDGE_CAVEAT
 from toolcrib.model.catalog import Inventory, look_up
 from toolcrib.model.entities import MCPServer, VersionInfo, in_environment
-from toolcrib.model.layout import split_version_id, version_id
-from toolcrib.queries.access import access_of, grant_command, who_can, window_from
-from toolcrib.queries.releases import releases_of
-from toolcrib.queries.tools import hints_of, select_tools, statuses_of
-from toolcrib.report.discovery.text import access_table, release_table, schema_table, tool_table, window_text
+from toolcrib.model.layout import split_version_id
+from toolcrib.queries.access import access_of, request_command, who_can, window_from
+from toolcrib.queries.migrations import replacement_caveat
+from toolcrib.queries.releases import diff_command, example_calls, releases_of
+from toolcrib.queries.tools import hints_of, select_tools, shown_version, statuses_of
+from toolcrib.report.discovery.text import (
+    access_table,
+    release_table,
+    schema_table,
+    tool_table,
+    version_text,
+    window_text,
+)
 
 KINDS = ("server", "tool", "version", "team")
 
@@ -64,21 +72,29 @@ def _tool(catalog: Inventory, tool_id: str) -> Iterator[str]:
     yield from _heading(f"Tool {tool_id}" + (f": {tool.title}" if tool.title else ""), tool.description)
     yield from _facts(
         Name=tool.name,
-        Version=tool.current_version,
+        Version=version_text(catalog, tool),
         Status=", ".join(statuses_of(catalog, tool)),
         Disabled=None if tool.enabled else tool.disabled_reason,
         Deprecated=deprecation and deprecation.reason,
         Sunset=deprecation and deprecation.sunset,
-        Successor=deprecation and deprecation.replaced_by,
+        Successor=deprecation and deprecation.replaced_by and _successor(catalog, deprecation.replaced_by),
         Behaviour=", ".join(hints_of(tool)),
         Tags=", ".join(tool.tags),
         Endpoint=_endpoint(server),
         Owner=_owner(catalog, server),
     )
-    yield from _schemas(catalog.version(version_id(tool_id, tool.current_version)))
+    yield from _schemas(shown_version(catalog, tool))
     yield from _section("Versions", release_table(releases_of(catalog, steps, tool_id)))
+    if compare := diff_command(catalog, tool_id):
+        yield from _section("Steps do not add up. To judge any two versions", [compare])
     yield from _section("Access", access_table(who_can(catalog, steps, tool_id), by="team"))
-    yield from _section("To ask for access, open a pull request with", [grant_command("TEAM", tool_id)])
+    if request := request_command(catalog, tool_id):
+        yield from _section("For a team that has neither invoke nor admin, open a pull request with", [request])
+
+
+def _successor(catalog: Inventory, tool_id: str) -> str:
+    caveat = replacement_caveat(catalog, tool_id)
+    return f"{tool_id}, which {caveat}" if caveat else tool_id
 
 
 def _version(catalog: Inventory, wanted: str) -> Iterator[str]:
@@ -88,7 +104,8 @@ def _version(catalog: Inventory, wanted: str) -> Iterator[str]:
     window = window_from(catalog, version)
     caveat = f"; {BRIDGE_CAVEAT}" if window and window.state == "bridged" else ""
     yield from _facts(
-        Current=tool.current_version,
+        Current=version_text(catalog, tool),
+        Status=", ".join(each for each in statuses_of(catalog, tool) if each != "active"),
         Window=window and window_text(window) + caveat,
         Owner=_owner(catalog, catalog.server(tool.server_id)),
     )
@@ -115,8 +132,8 @@ def _schemas(version: VersionInfo) -> Iterator[str]:
     yield from _section(f"Parameters of {version.semver}", schema_table(version.input_schema))
     if version.output_schema is not None:
         yield from _section("Result", schema_table(version.output_schema))
-    if version.examples:
-        yield from _section("Example calls", map(inline_json, version.examples))
+    if calls := example_calls(version):
+        yield from _section("Example calls" if version.examples else "A valid call", map(inline_json, calls))
 
 
 def _endpoint(server: MCPServer) -> str:

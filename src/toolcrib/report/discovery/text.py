@@ -6,20 +6,29 @@ from typing import Literal
 from toolcrib.basics.dates import rfc3339
 from toolcrib.basics.text import inline_json, listed, shorten
 from toolcrib.changes.steps import LABELS
+from toolcrib.changes.verdicts import Cause
 from toolcrib.changes.windows import BRIDGE_CAVEAT, Window
 from toolcrib.model.catalog import Inventory
 from toolcrib.model.entities import Tool
 from toolcrib.model.fields import JsonObject
 from toolcrib.queries.access import Entitlement
-from toolcrib.queries.parameters import Parameter, Value, parameter_table
-from toolcrib.queries.releases import Release
-from toolcrib.queries.tools import status_of, summary_of
+from toolcrib.queries.parameters import parameter_table
+from toolcrib.queries.releases import Proof, Release
+from toolcrib.queries.tools import shown_version, status_of, summary_of, yank_remark
+from toolcrib.queries.values import Parameter, Value
 from toolcrib.report.tables import table
 
 
 def tool_table(catalog: Inventory, tools: Iterable[Tool]) -> list[str]:
-    rows = [(tool.tool_id, tool.current_version, status_of(catalog, tool), summary_of(tool, 70)) for tool in tools]
+    rows = [
+        (tool.tool_id, version_text(catalog, tool), status_of(catalog, tool), summary_of(tool, 70)) for tool in tools
+    ]
     return table(("TOOL", "CURRENT", "STATUS", "DESCRIPTION"), rows)
+
+
+def version_text(catalog: Inventory, tool: Tool) -> str:
+    remark = yank_remark(catalog, tool)
+    return shown_version(catalog, tool).semver + (f" ({remark})" if remark else "")
 
 
 def access_table(entitlements: Iterable[Entitlement], by: Literal["team", "tool", "both"]) -> list[str]:
@@ -63,7 +72,7 @@ def release_table(releases: Iterable[Release]) -> Iterator[str]:
     """A row for each version, with its changes under it."""
     every = list(releases)
     rows = [
-        (r.version.semver, str(r.version.published_at.date()), LABELS[r.kind].terminal, _state(r), listed(r.teams))
+        (r.version.semver, str(r.version.published_at.date()), LABELS[r.kind].terminal, _state(r), _teams(r))
         for r in every
     ]
     heading, *lines = table(("VERSION", "PUBLISHED", "CHANGE", "STATUS", "TEAMS"), rows)
@@ -71,6 +80,10 @@ def release_table(releases: Iterable[Release]) -> Iterator[str]:
     for release, line in zip(every, lines, strict=True):
         yield line
         yield from (f"    {detail}" for detail in _release_details(release))
+
+
+def _teams(release: Release) -> str:
+    return listed(release.teams) + (" (not served)" if release.teams and not release.served else "")
 
 
 def _state(release: Release) -> str:
@@ -88,7 +101,14 @@ def _release_details(release: Release) -> Iterator[str]:
     yield from (version.notes or "").splitlines()
     if version.status_reason:
         yield from f"{version.status}: {version.status_reason}".splitlines()
-    for cause, proof in release.changes():
+    yield from _changes(release.changes())
+    if (direct := release.direct) and release.window:
+        yield f"straight to {direct.new}: {LABELS[direct.kind].terminal}; window: {release.window.state}"
+        yield from (f"  {line}" for line in _changes(release.direct_breaks()))
+
+
+def _changes(changes: Iterable[tuple[Cause, Proof | None]]) -> Iterator[str]:
+    for cause, proof in changes:
         yield f"{'!' if cause.blocks else '+' if cause.change.kind == 'addition' else '~'} {cause.message}"
         if proof:
             yield f"  {proof.caption}: {shorten(proof.json, 2000)}"
@@ -98,7 +118,7 @@ def schema_table(schema: JsonObject) -> Iterator[str]:
     root, rows, complete = parameter_table(schema)
     if rows:
         cells = [(_name(row), row.value.type, "yes" * row.required, _details(row.value)) for _, row in rows]
-        yield from table(("NAME", "TYPE", "REQUIRED", "DESCRIPTION"), cells)
+        yield from table(("NAME", "TYPE", "REQUIRED", "DESCRIPTION"), cells, verbatim=True)
     if root.type != "object":
         yield f"Type: {root.type}"
     elif not rows:
@@ -114,6 +134,7 @@ def _name(row: Parameter) -> str:
 
 
 def _details(value: Value) -> str:
-    choices = [f"one of {listed(map(inline_json, value.choices), 30)}"] if value.choices else []
+    titled = (inline_json(each) + (f" ({title})" if (title := value.title_of(each)) else "") for each in value.choices)
+    choices = [f"{value.choices_lead} {listed(titled, 30)}"] if value.choices else []
     facts = "; ".join((*choices, *value.notes, *(f"default {inline_json(default)}" for default in value.default)))
     return " ".join((*value.description.split(), *([f"[{facts}]"] if facts else [])))

@@ -9,7 +9,6 @@ const PLURALS = [["s", ""], ["es", ""], ["ies", "y"]];
 const form = document.getElementById("search");
 const list = document.getElementById("tools");
 const more = document.getElementById("more");
-const controls = [...form.querySelectorAll("[name]")];
 const tools = [...list.children].map((row, index) => ({ row, ...searchIndex.tools[index] }));
 let matches = tools;
 
@@ -49,42 +48,40 @@ function ranked(candidates, fitters) {
   return best.sort((one, other) => other.score - one.score);
 }
 
+// The count goes into the history's entry, so that Back finds the rows that were there.
 function showUpTo(count) {
   list.replaceChildren(...matches.slice(0, count).map((tool) => tool.row));
   more.hidden = matches.length <= count;
+  if (history.state?.count !== count) history.replaceState({ count }, "");
 }
 
-function update() {
-  const chosen = controls.filter((control) => control.value);
-  const passing = tools.filter((tool) => chosen.every(({ name, value }) => name === "q" || tool[name].includes(value)));
+function update(count = PAGE_SIZE) {
+  const chosen = chosenIn(form);
+  const filters = chosen.filter(([name]) => name !== "q");
+  const passing = tools.filter((tool) => filters.every(([name, values]) => values.some((v) => tool[name].includes(v))));
   const query = form.elements.q.value.trim();
   matches = query ? ranked(passing, wordsOf(query).map(fitter)) : passing;
-  showUpTo(PAGE_SIZE);
-  const total = `${tools.length.toLocaleString("en")} ${tools.length === 1 ? "tool" : "tools"}`;
-  form.elements.found.value = chosen.length ? `${matches.length.toLocaleString("en")} of ${total}` : total;
-  form.querySelector("[type=reset]").hidden = !chosen.length;
+  showUpTo(count);
+  form.elements.found.value = countText(matches.length, tools.length, chosen.length);
   document.getElementById("nothing").hidden = matches.length > 0;
-  const state = new URLSearchParams(chosen.map(({ name, value }) => [name, value])).toString();
-  history.replaceState(null, "", state ? `?${state}` : location.pathname);
+  showChoices(form);
 }
 
 function moveFocus(event) {
   const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
   const stops = [form.elements.q, ...list.querySelectorAll("a")];
-  const at = stops.indexOf(event.target);
+  // With nothing focused, as after Back, the keys go to a search's results. Otherwise they scroll the page.
+  const at = event.target === document.body && form.elements.q.value ? 0 : stops.indexOf(event.target);
   if (!step || at < 0) return;
   event.preventDefault();
   stops[at + step]?.focus();
 }
 
-form.addEventListener("input", update);
-form.addEventListener("reset", () => {
-  form.elements.q.focus();
-  setTimeout(update); // the controls are cleared only after this event
-});
+onChoice(form, () => update());
+form.addEventListener("reset", () => form.elements.q.focus());
 form.addEventListener("submit", (event) => {
   event.preventDefault();
-  list.querySelector("a")?.click();
+  if (form.elements.q.value.trim()) list.querySelector("a")?.click();
 });
 more.addEventListener("click", () => {
   const shown = list.children.length;
@@ -93,9 +90,6 @@ more.addEventListener("click", () => {
 });
 addEventListener("keydown", moveFocus);
 
-const asked = new URLSearchParams(location.search);
-for (const control of controls) {
-  control.value = asked.get(control.name) ?? "";
-  if (control.selectedIndex < 0) control.value = "";
-}
-update();
+readAddress(form);
+if (form.elements.q.value && !history.state) form.elements.q.focus();
+update(history.state?.count);

@@ -1,0 +1,59 @@
+"""A small value that a schema accepts, to show as an example."""
+
+from toolcrib.basics.json_values import Json, Schema
+from toolcrib.compat.budget import Budget, Undecided
+from toolcrib.compat.logic.terms import TermTable
+from toolcrib.compat.logic.translation import Translator
+from toolcrib.compat.schema.checker import checked_copy
+from toolcrib.compat.schema.document import BadReference, SchemaDocument
+from toolcrib.compat.schema.validator import SchemaValidator
+from toolcrib.compat.schema.walk import KEYWORDS, WORDING
+from toolcrib.compat.solver.builders import BUILDERS
+from toolcrib.compat.solver.realistic import make_realistic
+from toolcrib.compat.solver.search import Solver
+from toolcrib.compat.solver.strings import SAMPLE
+from toolcrib.compat.structure.slots import Slots
+from toolcrib.compat.structure.variants import VariantTable
+
+_STEPS = 50_000
+_SCALARS: dict[str, Json] = {"string": SAMPLE, "integer": 1, "number": 1, "boolean": True}
+_SIGNIFICANT = (KEYWORDS - WORDING - {"$schema", "$defs", "definitions"}) | {"examples", "default", "format"}
+
+
+def sample_of(schema: Schema) -> Json | None:
+    """None if no value fits, or none is found within the budget."""
+    try:
+        plain = _plain_sample(schema)
+        return _solved_sample(schema) if plain is None else plain
+    except (Undecided, BadReference, RecursionError):
+        return None
+
+
+def _plain_sample(schema: Json) -> Json | None:
+    """A sample of the commonest schemas, which need neither a search nor a validator. None for any other."""
+    if not isinstance(schema, dict) or not isinstance(kind := schema.get("type"), str):
+        return None
+    keywords = schema.keys() & _SIGNIFICANT
+    if keywords == {"type"} and kind in _SCALARS:
+        return _SCALARS[kind]
+    if keywords == {"type", "enum"} and kind == "string":
+        return next((choice for choice in schema["enum"] if isinstance(choice, str)), None)
+    if keywords == {"type", "minimum"} and kind in ("integer", "number") and isinstance(schema["minimum"], int):
+        return max(schema["minimum"], 1)
+    if keywords == {"type", "items"} and kind == "array":
+        return None if (item := _plain_sample(schema["items"])) is None else [item]
+    if keywords <= {"type", "properties", "required", "additionalProperties"} and kind == "object":
+        members = {name: _plain_sample(schema.get("properties", {}).get(name)) for name in schema.get("required", ())}
+        return None if None in members.values() else members
+    return None
+
+
+def _solved_sample(schema: Schema) -> Json | None:
+    root, terms = SchemaDocument(schema).root, TermTable(Budget(_STEPS))
+    translator, solver = Translator(terms), Solver(terms, BUILDERS)
+    goal = translator.of(root)
+    if (found := solver.find(goal)) is None:
+        return None
+    value = make_realistic(found.value, goal, root, solver, VariantTable(translator), Slots(terms, solver.matcher))
+    value, _ = checked_copy(value)
+    return value if SchemaValidator(root).accepts(value) else None
