@@ -1,0 +1,165 @@
+"""Find the literal secrets in a server's endpoint, so that variables can take their places.
+
+`model/secrets.py` says which values hold one. This says which part of such a value goes: as little as is sure to
+cover the secret, so that a reviewer still sees the host and the flags, and otherwise all of it.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import pairwise
+from typing import NamedTuple
+
+from toolcrib.basics.json_values import Pointer
+from toolcrib.model.fields import JsonObject
+from toolcrib.model.secrets import AUTH_SCHEME, REFERENCE, holds_secret, is_secret_setting, secrecy_of, variable_name
+
+_URL = re.compile(r"([a-z][\w+.:-]*://)(?:([^/?#:\s]*)(?::([^/?#\s]*))?@)?([^@?#\s]*)(?:\?([^#\s]*))?", re.IGNORECASE)
+_NAMED = re.compile(r"(-{0,2}[A-Za-z][\w-]{0,63})(=|: ?(?!//))(.+)", re.DOTALL)
+_SHELL_WORD = re.compile(r"""((?:[^\s'"\\]|\\.|'[^']*'|"(?:[^"\\]|\\.)*")+)""")
+
+
+class Secret(NamedTuple):
+    value: str
+    variable: str  # the name that would suit it
+
+    def __repr__(self) -> str:
+        return f"Secret({self.variable})"
+
+
+Pieces = list[str | Secret]  # a value, cut at its secrets
+
+
+def texts_of(endpoint: JsonObject) -> dict[Pointer, str]:
+    """Each text in the keys of server.yaml that say how a server is reached."""
+    texts: dict[Pointer, str] = {(key,): endpoint[key] for key in ("url", "command") if endpoint.get(key)}
+    texts |= {("args", index): word for index, word in enumerate(endpoint.get("args", ()))}
+    return texts | {(key, name): text for key in ("headers", "env") for name, text in endpoint.get(key, {}).items()}
+
+
+def with_texts(transport: str, texts: Mapping[Pointer, str]) -> JsonObject:
+    """The inverse of `texts_of`."""
+    endpoint: JsonObject = {"transport": transport}
+    for (key, *inner), text in texts.items():
+        if key == "args":
+            endpoint.setdefault("args", []).append(text)
+        elif inner:
+            endpoint.setdefault(str(key), {})[inner[0]] = text
+        else:
+            endpoint[str(key)] = text
+    return endpoint
+
+
+def cut_at_secrets(server_id: str, endpoint: JsonObject) -> dict[Pointer, Pieces]:
+    cut = {}
+    for at, text in texts_of(endpoint).items():
+        name = str(at[-1])
+        if at[0] == "args":
+            cut[at] = _word(server_id, ["", *endpoint["args"]][int(at[1])], text)
+        elif not is_secret_setting(name, text):
+            cut[at] = [text]
+        elif at[0] == "url":
+            cut[at] = _url(server_id, text) or [Secret(text, variable_name(server_id, "mcp_url"))]
+        elif at[0] == "command":
+            cut[at] = _script(server_id, text)
+        elif at[0] == "env":
+            # Under the same name, which is the only way in which Codex can pass it on.
+            cut[at] = [Secret(text, name if REFERENCE.fullmatch(f"${{{name}}}") else variable_name(name))]
+        else:
+            cut[at] = _after_scheme(text, _header_variable(server_id, name))
+    return cut
+
+
+def secrets_in(cut: Mapping[Pointer, Pieces]) -> Iterator[Secret]:
+    return (piece for pieces in cut.values() for piece in pieces if isinstance(piece, Secret))
+
+
+class KnownSecrets:
+    """Finds a secret again where nothing would give it away, as in a bare argument or a URL's path."""
+
+    def __init__(self, secrets: Iterable[Secret]) -> None:
+        # The password `postgres` is also a word that a command line has every reason to use.
+        distinctive = (s for s in secrets if len(s.value) >= (12 if s.value.isalpha() or s.value.isdigit() else 6))
+        self._by_value = {secret.value: secret for secret in reversed(list(distinctive))}
+        choices = "|".join(map(re.escape, sorted(self._by_value, key=len, reverse=True))) or "(?!)"
+        self._pattern = re.compile(rf"({REFERENCE.pattern.replace('(', '(?:')}|{choices})")
+
+    def cut(self, pieces: Pieces) -> Pieces:
+        result: Pieces = []
+        for piece in pieces:
+            is_text = isinstance(piece, str)
+            result += [self._by_value.get(p, p) for p in self._pattern.split(str(piece))] if is_text else [piece]
+        return result
+
+    def occur_in(self, text: str) -> bool:
+        return any(isinstance(piece, Secret) for piece in self.cut([text]))
+
+
+def _header_variable(server_id: str, header: str) -> str:
+    # Not plain GITHUB_TOKEN or NPM_TOKEN: a user may have that set for another purpose, and it would be sent.
+    own = "token" if header.lower() == "authorization" else re.sub(r"(?i)^x-", "", header)
+    return variable_name(server_id, "mcp", own)
+
+
+def _after_scheme(text: str, variable: str) -> Pieces:
+    scheme = re.match(rf"{AUTH_SCHEME}(?=\S)", text)
+    return [scheme[0], Secret(text[scheme.end() :], variable)] if scheme else [Secret(text, variable)]
+
+
+def _word(server_id: str, previous: str, word: str) -> Pieces:
+    """Cut one word of a command line."""
+    flag = previous if previous.startswith("-") and not word.startswith("-") else ""
+    if not is_secret_setting(flag, word):
+        return [word]
+    is_plain_flag = re.fullmatch(r"-+[\w-]+", flag) and not holds_secret(flag)
+    whole = Secret(word, variable_name(server_id, flag if is_plain_flag and flag.startswith("--") else "secret"))
+    if secrecy_of(flag):
+        return _after_scheme(word, whole.variable)
+    if previous.lower() in ("-c", "-lc", "/c", "-command") and " " in word and not word.startswith("{"):
+        return _script(server_id, word)
+    if url := _url(server_id, word):
+        return url
+    named = _NAMED.fullmatch(word)
+    if not named or holds_secret(named[1]) or not (secrecy_of(named[1]) or word[0] == "-" or flag in ("-e", "--env")):
+        return [whole]
+    name, separator, value = named.groups()
+    variable = _header_variable(server_id, name) if ":" in separator else variable_name(server_id, name)
+    inner = None if secrecy_of(name) else _url(server_id, value)
+    return [name + separator, *(inner or _after_scheme(value, variable))]
+
+
+def _script(server_id: str, script: str) -> Pieces:
+    """Cut a shell's command line word by word."""
+    parts = _SHELL_WORD.split(script)
+    pieces: Pieces = [parts[0]]
+    for (previous, word), gap in zip(pairwise(["", *parts[1::2]]), parts[2::2], strict=True):
+        pieces += [*_word(server_id, previous, word), gap]
+    is_sure = not "".join(parts[::2]).strip() and _is_clean(pieces)
+    return pieces if is_sure else [Secret(script, variable_name(server_id, "command"))]
+
+
+def _url(server_id: str, url: str) -> Pieces | None:
+    """Cut an address at its password and its secret parameters. None if that would not cover every secret."""
+    if not (found := _URL.fullmatch(url)):
+        return None
+    scheme, user, password, rest, query = found.groups()
+    pieces: Pieces = [scheme]
+    if user is not None:
+        pieces.append(Secret(user, variable_name(server_id, "user")) if holds_secret(f"://{user}@") else user)
+        if password is not None:
+            is_literal = REFERENCE.sub("", password)
+            pieces += [":", Secret(password, variable_name(server_id, "password")) if is_literal else password]
+        pieces.append("@")
+    if ";" in rest and holds_secret(rest):
+        return None
+    for segment in re.split(r"(/)", rest):
+        pieces.append(Secret(segment, variable_name(server_id, "mcp_token")) if holds_secret(segment) else segment)
+    for index, parameter in enumerate([] if query is None else query.split("&")):
+        name, equals, value = parameter.partition("=")
+        is_secret = value and not holds_secret(name) and (holds_secret(parameter) or is_secret_setting(name, value))
+        pieces += ["&" if index else "?", name + equals]
+        pieces.append(Secret(value, variable_name(server_id, "mcp", name)) if is_secret else value)
+    return pieces if _is_clean(pieces) and any(isinstance(piece, Secret) for piece in pieces) else None
+
+
+def _is_clean(pieces: Pieces) -> bool:
+    return not holds_secret("".join("${X}" if isinstance(piece, Secret) else piece for piece in pieces))

@@ -1,0 +1,1 @@
+"""Servers as other programs describe them: the configuration of MCP clients, and `server.json`."""
