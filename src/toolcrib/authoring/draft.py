@@ -17,6 +17,7 @@ from toolcrib.model.findings import Finding
 from toolcrib.model.layout import Place
 from toolcrib.model.snapshot import Entry, Snapshot
 from toolcrib.pipeline import checks
+from toolcrib.rules.table import RULES
 from toolcrib.source.loading.loader import Loaded, load
 from toolcrib.source.loading.survey import refusal_of
 from toolcrib.source.location import Location
@@ -50,6 +51,8 @@ class Draft:
     undo: list[str] = field(default_factory=list)  # the commands that take the edit back
     # Set by revoke, disable and yank. They only take access away, so no error in the registry blocks them.
     is_emergency: bool = False
+    # Set by import and adopt, which bring in text that nobody has read yet.
+    shows_lints: bool = False
     # Maps a finding's subject to its id after a rename.
     rename_subject: Callable[[str], str] = str
     _last_load: tuple[Files, Loaded] | None = None
@@ -125,8 +128,8 @@ class Draft:
         """Return the errors that `check` would report after this edit and did not before."""
         return errors_in(self._added_findings())
 
-    def unbridged_windows(self) -> list[Finding]:
-        """Return the warnings about the windows that this edit opens or changes."""
+    def added_warnings(self) -> list[Finding]:
+        """Return the warnings about the windows that this edit opens or changes and, if it shows them, its lints."""
         return [finding for finding in self._added_findings() if finding.severity == "warning"]
 
     def _added_findings(self) -> list[Finding]:
@@ -138,9 +141,12 @@ class Draft:
             allowed = Counter((finding.rule, self.rename_subject(finding.subject)) for finding in known)
             excess = Counter((finding.rule, finding.subject) for finding in errors) - allowed
             added = [error for error in errors if (error.rule, error.subject) in excess]
-            added += [each for each in findings if (each.rule, each.severity) == ("pin-unbridged", "warning")]
+            added += [each for each in findings if each.severity == "warning" and self._shows(each.rule)]
             self._last_findings = dict(self.files), added
         return added
+
+    def _shows(self, rule: str) -> bool:
+        return rule == "pin-unbridged" or (self.shows_lints and RULES[rule].kind == "lint")
 
     def write(self) -> None:
         write_all(self.location.folder, self.files)

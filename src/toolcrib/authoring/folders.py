@@ -1,4 +1,4 @@
-"""Choose a portable folder name for any MCP tool name."""
+"""Choose a portable folder name for any name of a tool or server."""
 
 import hashlib
 import re
@@ -8,8 +8,8 @@ from collections.abc import Iterable
 from toolcrib.model.layout import is_id, is_yaml
 
 
-def folders_for(names: Iterable[str], existing: Iterable[str]) -> dict[str, str]:
-    """Map each tool name to a folder name that is not in `existing`, whatever the order of `names`."""
+def folders_for(names: Iterable[str], existing: Iterable[str], fallback: str = "tool") -> dict[str, str]:
+    """Map each name to a folder name that is not in `existing`, whatever the order of `names`."""
     taken = {name.casefold() for name in existing}
 
     def is_free(folder: str) -> bool:
@@ -23,7 +23,7 @@ def folders_for(names: Iterable[str], existing: Iterable[str]) -> dict[str, str]
         folder, seed = name if is_id(name) else _slug(name), name
         while not is_free(folder):
             seed = hashlib.sha256(seed.encode()).hexdigest()
-            folder = f"{_slug(name) or 'tool'}-{seed[:6]}"
+            folder = f"{_slug(name) or fallback}-{seed[:6]}"
         taken.add(folder.casefold())
         folders[name] = folder
     return folders

@@ -25,6 +25,7 @@ SECTIONS = {
     },
     "Write the registry": {
         "init": "writing.init",
+        "adopt": "writing.adopt",
         "import": "writing.importing",
         "new": "writing.new",
         **dict.fromkeys(("release", "promote"), "writing.release"),

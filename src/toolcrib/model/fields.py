@@ -24,6 +24,13 @@ _NAMESPACE = r"[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)+"
 _BASE_URL = r"(?P<origin>https?://(?:[\w.-]+|\[[0-9a-f:.]+\])(?::(?P<port>\d{1,5}))?)(?P<path>(?:/[\w.~%-]*)*)"
 
 
+def likely_transport(url: str | None) -> Transport:
+    """The transport of a server that does not state one."""
+    if not url:
+        return "stdio"
+    return "sse" if url.partition("?")[0].rstrip("/").endswith("/sse") else "http"
+
+
 def _invalid(message: str, hint: str) -> PydanticCustomError:
     return PydanticCustomError(REFUSED, "{message}", {"message": message, "hint": hint})
 

@@ -15,6 +15,9 @@ from toolcrib.basics.text import inline_json
 from toolcrib.model.file_models import Environment, FileModel, ServerAuth, ServerFile
 
 REFERENCE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}")
+# A variable as a client spells it, such as `${env:NAME}`. That is a mistake in a registry, but no secret.
+CLIENT_REFERENCE = re.compile(r"\$\{(?:(?:env|localEnv|input|config|command):(?://)?([\w.-]{1,200})|(\w{1,200}):-)\}")
+AUTH_SCHEME = r"(?i:bearer|basic|token|bot|api-?key) "
 NOT_SHOWN = "(not shown: it holds a secret)"
 
 _ISSUED_TOKEN = (
@@ -35,7 +38,7 @@ _HARMLESS_NAME = r"^(?:no|max|use)_|public|_(?:id|ids|file|path|dir|url|uri|endp
 
 _URL_USER = r"://([^/?#@\s:]{0,200})(?::([^/?#\s]{0,500}))?@|(?<!\w)(\w{1,64}):([^/\s]{1,500})@(?:tcp|unix)\("
 _ASSIGNMENT = r"(?<![\w-])(?:-{0,2}([A-Za-z][\w-]{0,63})[\"']?(?:=|: ?)|--([A-Za-z][\w-]{0,63}) +(?!-))[\"']?"
-_ASSIGNED = re.compile(r"(?i:(?:bearer|basic|token|bot|api-?key) )?[^&;\"'\s]{0,500}")
+_ASSIGNED = re.compile(rf"(?:{AUTH_SCHEME})?[^&;\"'\s]{{0,500}}")
 # Values that are no secret even under a secret's name: empty, a switch, a scheme's name, a file's path.
 _SETTING = r"(?i)|true|false|yes|no|on|off|none|null|[01]|(?:en|dis)abled|oauth2?|oidc|sso|bearer|basic|token"
 _FILE = r"(?:~|\.{0,2}|[A-Za-z]:|\$\{\w+\})[/\\][\w./\\ -]*|[\w./-]+\.(?:json|pem|key|txt|ya?ml|p12|pfx|env)"
@@ -65,7 +68,7 @@ def literal_secrets(server: ServerFile | Environment) -> Iterator[Pointer]:
 def _in_auth(auth: ServerAuth) -> Iterator[Pointer]:
     """These values are there to sign in with, so one that looks random is a secret under any name."""
     for name, value in auth.headers.items():
-        if holds_secret(value) or _is_secret(name, value) or _looks_random(REFERENCE.sub(" ", value)):
+        if holds_secret(value) or _is_secret(name, value) or looks_random(REFERENCE.sub(" ", value)):
             yield ("headers", name)
     yield from _in_extensions(auth)
     if oauth := auth.oauth:
@@ -94,6 +97,7 @@ def holds_secret(text: str) -> bool:
     """Whether free text has an issued token, a password in an address, or a value given to a secret's name."""
     if re.search(_ISSUED_TOKEN, text):
         return True
+    text = CLIENT_REFERENCE.sub("${NAME}", text)
     for found in re.finditer(_URL_USER, text):
         user, password = (REFERENCE.sub("", part or "") for part in (found[1] or found[3], found[2] or found[4]))
         if password or len(user) >= 32:
@@ -128,6 +132,12 @@ def without_tokens(text: str) -> str:
     )
 
 
+def variable_name(*words: str) -> str:
+    """A name for `${NAME}`, made of these words: `crm-eu` and `apiKey` give CRM_EU_API_KEY."""
+    name = re.sub(r"[^A-Za-z0-9]+|(?<=[a-z])(?=[A-Z])", "_", "_".join(words)).strip("_").upper()
+    return name if name[:1].isalpha() else f"MCP_{name}"
+
+
 def endpoint_of(server: ServerFile) -> str:
     """The server's URL or command line for display, or a placeholder if it holds a secret."""
     if any(pointer[0] in ("url", "command", "args") for pointer in literal_secrets(server)):
@@ -151,18 +161,18 @@ def secrecy_of(name: str) -> Literal["stated", "hinted"] | None:
 
 
 def _is_secret(name: str, value: str) -> bool:
-    secrecy, value = secrecy_of(name), value.strip()[:1000]
+    secrecy, value = secrecy_of(name), CLIENT_REFERENCE.sub("${NAME}", value.strip()[:1000])
     if secrecy is None or re.fullmatch(_SETTING, value):
         return False
     if secrecy == "hinted" or re.fullmatch(_FILE, value):
-        return _looks_random(REFERENCE.sub(" ", value))
+        return looks_random(REFERENCE.sub(" ", value))
     if REFERENCE.search(value):
         # Words may surround a reference, as in `Bearer ${TOKEN}`; a long literal beside it is still a secret.
         return len(re.sub(_AROUND_REFERENCE, "", REFERENCE.sub("", value))) >= 16
     return True
 
 
-def _looks_random(text: str) -> bool:
+def looks_random(text: str) -> bool:
     """Whether `text` has a long run of mixed letters and digits, which words lack. A UUID counts as one run."""
     runs = re.findall(r"[A-Za-z0-9+]{16,}|[0-9a-f-]{36}", text)
     return any(re.search(r"[0-9][A-Za-z]|[a-z][A-Z]{2}", run) for run in runs)

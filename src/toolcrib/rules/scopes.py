@@ -23,7 +23,7 @@ from toolcrib.model.file_models import FileModel
 from toolcrib.model.findings import Finding
 from toolcrib.model.layout import Kind
 from toolcrib.model.snapshot import Entry, Snapshot
-from toolcrib.rules.advice import adapters, invisible, lints, numbering, providers, schema_lints, windows
+from toolcrib.rules.advice import adapters, invisible, lints, numbering, packages, providers, schema_lints, windows
 from toolcrib.rules.advice.lints import FileFilter
 from toolcrib.rules.consistency import bindings, endpoints, examples, references, settings, tools
 from toolcrib.rules.history import consumers, frozen, withdrawals
@@ -66,7 +66,7 @@ CONSISTENCY: Checks[Callable[[Snapshot], Findings], Callable[[RegistryIndex], Fi
 # The filter picks the files to give advice on.
 LINTS: Checks[Callable[[Snapshot, FileFilter], Findings], Callable[[RegistryIndex, FileFilter], Findings]] = Checks(
     file={
-        "server": [lints.lint_server_id, invisible.lint_text],
+        "server": [lints.lint_server_id, packages.lint_unpinned_package, invisible.lint_text],
         "tool": [lints.lint_tool, invisible.lint_text],
         "version": [schema_lints.lint_schemas, invisible.lint_text],
         "binding": [lints.lint_renames],

@@ -201,6 +201,10 @@ _LINTS = _rules(
      "Clients call the tool `mcp__server__tool`, and providers stop at 64 characters."),
     ("server-id-underscore", "A server id has an underscore.",
      "Gemini CLI splits a tool's full name at the first one, so its policy rules miss the server."),
+    ("unpinned-package", "A server's command runs whichever version of a package is newest.",
+     "With `npx x@latest`, a range, a bare `uvx x` or a `:latest` image, the code and its tools change while the "
+     "registry does not. Name one version, and bump it with `toolcrib import SERVER_ID --live --allow-commands "
+     "--command CMD`."),
     ("root-combinator", "An input schema has `anyOf`, `oneOf`, `allOf`, `enum` or `not` at its root.",
      "Anthropic refuses the first three and OpenAI all five, and the whole request fails with the tool."),
     ("array-without-items", "An input schema has an array without `items`.", "VS Code refuses the tool."),
@@ -264,6 +268,8 @@ _SERVERS = [
         ("invalid-tool", "A server offers a tool that cannot be registered.",
          "A tool needs a name of its own and an input schema with `type: object`, and its schemas must be "
          "valid. It is skipped, and the others go on."),
+        ("server-not-adopted", "A server in the file given to `adopt` cannot be registered.",
+         "It is skipped, and the others go on. Correct its entry, and run `adopt` again."),
         ("server-unreachable", "A server could not be asked for its tools.",
          "Nothing is known of its drift. The message says what went wrong."),
         ("drift-missing", "A served tool is missing from its server.",
@@ -289,6 +295,9 @@ _SERVERS = [
          "or deploy the current one."),
         ("server-skipped", "A stdio server was not started.",
          "A registry file is not permission to run a program. Read its command, then give `--allow-commands`."),
+        ("server-differs", "The file given to `adopt` describes a registered server in another way.",
+         "`adopt` never edits a registered server, nor sends it the file's secrets in that case. Edit its "
+         "server.yaml, or rename the server in the file if it is another one."),
         ("partial-list", "A saved list is one page of several.",
          "It has a `nextCursor`, so a tool's absence from it proves nothing, and none is taken as gone."),
         ("missing-description", "A server offers a tool without a description.",

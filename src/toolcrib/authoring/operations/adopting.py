@@ -55,9 +55,10 @@ def adopt_servers(draft: Draft, servers: Sequence[ConfiguredServer], owner: str,
     draft.shows_lints = True
     if not servers:
         draft.did("unchanged", source, f"{source} names no server")
+        return Adoption()
     refused: dict[str, tuple[str, str]] = {}
     while True:
-        draft.files, draft.actions, draft.findings = {}, draft.actions if not servers else [], []
+        draft.files, draft.actions, draft.findings = {}, [], []
         adoption = _draft_servers(draft, servers, owner, source, refused)
         names = {draft.before.tree.shown(Place("server", i).path): s.name for i, s in adoption.servers.items()}
         errors = [error for error in reversed(draft.added_errors()) if error.path in names]
@@ -137,7 +138,8 @@ def _compare_with_registered(
     """Change nothing, and warn if the file differs. Any variable may stand where the file has a secret."""
     entry, given = draft.snapshot.servers[server_id], texts_of(server.endpoint)
     registered = texts_of(entry.data.model_dump())
-    differing, secrets = [at[0] for at in registered if at not in cut], {}
+    differing = [at[0] for at in registered if at not in cut]
+    secrets: dict[str, str] = {}
     for at, pieces in cut.items():
         pattern = "".join(REFERENCE.pattern if isinstance(piece, Secret) else re.escape(piece) for piece in pieces)
         if at in registered and (found := re.fullmatch(pattern, registered[at])):

@@ -12,7 +12,7 @@ from toolcrib.authoring.operations.adapting import adapt_added_versions
 from toolcrib.authoring.operations.lifecycle import VANISHED, set_enabled
 from toolcrib.authoring.operations.new import add_tool
 from toolcrib.authoring.operations.promoting import forecast_windows
-from toolcrib.authoring.operations.servers import ServerOptions, add_server, require_as_registered
+from toolcrib.authoring.operations.servers import ServerOptions, add_server, update_server
 from toolcrib.authoring.preconditions import require_consistent_folder
 from toolcrib.authoring.stale_schemas import warn_if_it_undoes
 from toolcrib.authoring.versions import announce_version, hold_back, make_current, write_version
@@ -45,7 +45,7 @@ class ImportRequest:
 def ensure_server(draft: Draft, server_id: str, options: ServerOptions) -> None:
     if server_id in draft.snapshot.servers:
         require_consistent_folder(draft, f"servers/{server_id}/")
-        require_as_registered(draft, server_id, options)
+        update_server(draft, server_id, options)
     elif options.given():
         add_server(draft, server_id, options)
     else:
@@ -57,7 +57,7 @@ def ensure_server(draft: Draft, server_id: str, options: ServerOptions) -> None:
 
 def import_tools(draft: Draft, job: ImportRequest) -> None:
     """Import the listed tools. Skip and report each one that would add an error to the registry."""
-    snapshot = draft.snapshot
+    snapshot, draft.shows_lints = draft.snapshot, True
     registered = {snapshot.name_of(t): t for t in snapshot.tools if server_of(t) == job.server_id}
     folders = folders_for(job.offered.tools.keys() - registered.keys(), names_in_server(draft, job.server_id))
     tool_ids = {name: registered.get(name) or f"{job.server_id}/{folders[name]}" for name in job.offered.tools}

@@ -1,15 +1,15 @@
-"""Registering a server."""
+"""Register a server, or update its command line."""
 
 import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from toolcrib.authoring.draft import Draft
+from toolcrib.authoring.draft import Draft, assign
 from toolcrib.authoring.ids import known_team, require_new_id
 from toolcrib.authoring.yaml.writer import today
 from toolcrib.basics.json_values import same
 from toolcrib.model.errors import ToolcribError
-from toolcrib.model.fields import JsonObject
+from toolcrib.model.fields import JsonObject, likely_transport
 from toolcrib.model.layout import Place
 
 
@@ -55,22 +55,27 @@ def add_server(draft: Draft, server_id: str, options: ServerOptions) -> None:
         message = "a new server needs --owner TEAM, and either --url URL or --command CMD"
         raise ToolcribError(message, "give the team that runs it, and how clients reach it")
     known_team(draft, options.owner)
-    values = {"name": server_id, "description": None, "transport": _transport_for(options.url)} | given
-    values |= {"deployment_status": options.status or "active", "registered_at": today()}
+    values = {"name": server_id, "description": None, "transport": likely_transport(options.url)} | given
+    create_server(draft, server_id, values, options.owner, options.status or "active")
+
+
+def create_server(draft: Draft, server_id: str, values: JsonObject, owner: str, status: str) -> None:
+    values = values | {"owner_team": owner, "deployment_status": status, "registered_at": today()}
     draft.create(Place("server", server_id), values)
-    draft.did("server-added", server_id, f"Registered the server {server_id}, owned by {options.owner}")
+    draft.did("server-added", server_id, f"Registered the server {server_id}, owned by {owner}")
 
 
-def require_as_registered(draft: Draft, server_id: str, options: ServerOptions) -> None:
-    """Raise if an option differs from the server's registered value, since it would be ignored."""
+def update_server(draft: Draft, server_id: str, options: ServerOptions) -> None:
+    """Replace a stdio server's whole command line. Raise if another option differs, since it would be ignored."""
     server = draft.snapshot.servers[server_id]
     registered = server.data.model_dump(mode="json")
-    if differing := [key for key, value in options.given().items() if not same(value, registered[key])]:
+    given, line = options.given(), {}
+    if "command" in given and server.data.transport == "stdio":
+        line = {"command": given.pop("command"), "args": given.pop("args", [])}
+    if differing := [key for key, value in given.items() if not same(value, registered[key])]:
         message = f"{server_id} is already registered, with another `{differing[0]}`"
         raise ToolcribError(message, f"leave that option out, or edit {draft.before.tree.shown(server.path)}")
-
-
-def _transport_for(url: str | None) -> str:
-    if not url:
-        return "stdio"
-    return "sse" if url.partition("?")[0].rstrip("/").endswith("/sse") else "http"
+    if changed := {key: value or None for key, value in line.items() if not same(value, registered[key])}:
+        with draft.editing(server) as values:
+            assign(values, changed)
+        draft.did("server-updated", server_id, f"Updated the command line of {server_id}", keys=list(changed))

@@ -81,10 +81,18 @@ _RUNNERS = {
 
 
 def lint_unpinned_package(server: Entry[ServerFile]) -> Iterator[Finding]:
-    yield from _lint_command(server, (), server.data.command, server.data.args)
+    data = server.data
+    own = list(_lint_command(server, (), data.command, data.args))
+    yield from own
+    for name, place in data.environments.items():
+        words = place.command or data.command, data.args if place.args is None else place.args
+        findings = _lint_command(server, ("environments", name), *words)
+        yield from (finding for finding in findings if all(finding.message != other.message for other in own))
 
 
-def _lint_command(server: Entry[ServerFile], at: Pointer, command: str | None, args: Sequence[str]) -> Iterator[Finding]:
+def _lint_command(
+    server: Entry[ServerFile], at: Pointer, command: str | None, args: Sequence[str]
+) -> Iterator[Finding]:
     for index, spec, runner in _unpinned([command or "", *args]):
         name = "its package" if holds_secret(spec) else f"`{shorten(spec)}`"
         message = f"{name} is not pinned, so what runs can change without a review"

@@ -10,7 +10,7 @@ from toolcrib.basics.text import quoted, shorten
 from toolcrib.model.file_models import Environment, ServerAuth, ServerFile
 from toolcrib.model.findings import Finding
 from toolcrib.model.layout import is_id
-from toolcrib.model.secrets import REFERENCE, literal_secrets, texts_in
+from toolcrib.model.secrets import CLIENT_REFERENCE, REFERENCE, holds_secret, literal_secrets, texts_in, variable_name
 from toolcrib.model.snapshot import Entry
 
 HTTP_TOKEN = r"[!#$%&'*+.^_`|~0-9A-Za-z-]+"
@@ -89,6 +89,7 @@ def _transport_faults(entry: Entry[ServerFile]) -> Iterator[tuple[Pointer, str, 
 
 
 def _is_web_address(url: str) -> bool:
+    url = CLIENT_REFERENCE.sub("${NAME}", url)  # which has its own finding
     if re.search(r"\s", url) or not url.isprintable():
         return False
     if REFERENCE.match(url):
@@ -100,10 +101,18 @@ def _is_web_address(url: str) -> bool:
         return False
 
 
+def _meant_reference(text: str) -> str:
+    found = CLIENT_REFERENCE.search(text)
+    name = found[1] or found[2] if found and not holds_secret(text) else "NAME"
+    as_it_is = f"${{{name}}}"
+    return as_it_is if REFERENCE.fullmatch(as_it_is) else f"${{{variable_name(name)}}}"
+
+
 def _text_faults(holder: ServerFile | Environment | ServerAuth) -> Iterator[tuple[Pointer, str, str]]:
     for at, text in texts_in(holder.model_dump(include={"url", "command", "args", "headers", "env", "oauth"})):
         if text and "${" in REFERENCE.sub("", text):
-            hint = "write ${NAME}, with no prefix or default: each client's own spelling is made from that"
+            hint = f"write {_meant_reference(text)}, with no prefix or default"
+            hint += ": each client's own spelling is made from that"
             yield at, f"`{at[0]}` has a variable that is not written ${{NAME}}", hint
         elif at[0] == "headers" and not (re.fullmatch(HTTP_TOKEN, str(at[1])) and (text or "").isprintable()):
             yield (at, "this is not an HTTP header", "write `Name: value`, on one line, with no space in the name")

@@ -135,19 +135,24 @@ def _arguments(server: ConfiguredServer, package: JsonObject, key: str) -> list[
     for position, argument in enumerate(_objects(package, key), 1):
         name = text_of(argument.get("name") or argument.get("valueHint") or f"argument {position}", "name")
         flag = [name if name.startswith("-") else f"--{name}"] if argument.get("type") == "named" else []
-        takes_a_value = argument.keys() & {"value", "default", "valueHint", "format", "choices", "placeholder"}
-        is_switch = argument.get("format") == "boolean" or not (takes_a_value or argument.get("isSecret"))
-        if flag and is_switch and not argument.keys() & {"value", "default"}:
-            # With no more said, a required option of the program's own may as well take a value.
-            if key == "runtimeArguments" or (argument.get("isRequired") and argument.get("format") == "boolean"):
-                words += flag
-                continue
+        if flag and _is_switch(argument, is_for_runner=key == "runtimeArguments"):
+            words += flag
+            continue
         value = _input(server, argument, variable_name(server.name, name), f"the optional argument `{name}`")
         if flag and argument.get("format") == "boolean" and value in ("true", "false"):
             words += flag if value == "true" else []
         elif value is not None:
             words += [*flag, value] if value or not flag else flag
     return words
+
+
+def _is_switch(argument: JsonObject, is_for_runner: bool) -> bool:
+    """Whether a named argument is given, with no value. The format does not say, so this goes by common use."""
+    if argument.keys() & {"value", "default", "valueHint", "choices", "placeholder"} or argument.get("isSecret"):
+        return False
+    if argument.get("format") == "boolean":
+        return bool(argument.get("isRequired"))
+    return is_for_runner and "format" not in argument
 
 
 def _input(server: ConfiguredServer, described: JsonObject, variable: str, if_left_out: str) -> str | None:

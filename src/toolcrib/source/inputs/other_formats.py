@@ -82,10 +82,10 @@ def other_format(value: Json) -> OtherFormat | None:
     if top.keys() & {"openapi", "swagger"}:
         return OtherFormat("an OpenAPI document", f"put an MCP server in front of that API, then {_ASK_ANY}")
     if "arguments" in keys:
-        return OtherFormat("the Docker MCP Catalog's tools.json, with `arguments` in place of schemas", _ASK_IMAGE)
+        return OtherFormat("the Docker MCP Catalog's tools.json (`arguments` in place of schemas)", _ASK_IMAGE)
     if keys & {"function", "parameters", "functionDeclarations"}:
-        return OtherFormat("a model provider's list of functions, with `parameters` for `inputSchema`", _ASK_ANY)
-    if len(entries) > 1 and ("name" in keys or all(isinstance(entry, str) for entry in tools)):
+        return OtherFormat("a model provider's list of functions (`parameters` for `inputSchema`)", _ASK_ANY)
+    if len(entries) > 1 and ("name" in keys or all(isinstance(entry, str) for entry in tools or ())):
         return OtherFormat("a list of names with no `inputSchema`", _ASK_ANY)
     return None
 

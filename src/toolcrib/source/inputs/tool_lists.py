@@ -12,6 +12,7 @@ from toolcrib.model.errors import ToolcribError
 from toolcrib.model.findings import Finding
 from toolcrib.model.tool_lists import ListedTool, ToolList
 from toolcrib.source.inputs.json_reader import parse_json, read_bytes
+from toolcrib.source.inputs.other_formats import OtherFormat, other_format, other_format_of_text
 from toolcrib.source.inputs.tool_schemas import tool_schema_faults, with_named_draft
 from toolcrib.source.limits import MAX_DEPTH, MAX_FILE_BYTES, measure
 from toolcrib.source.yaml.reader import locate_yaml
@@ -31,7 +32,17 @@ class ToolListError(ToolcribError):
 
 def read_tool_list(path: Path) -> ToolList:
     content = read_bytes(path)
-    return tool_list_in(parse_json(content, str(path)), str(path), content)
+    try:
+        value = parse_json(content, str(path))
+    except ToolcribError:
+        _refuse_other_format(other_format_of_text(content, str(path)), str(path))
+        raise
+    return tool_list_in(value, str(path), content)
+
+
+def _refuse_other_format(found: OtherFormat | None, name: str) -> None:
+    if found:
+        raise ToolListError(name, f"this is {found.name}, not a server's tools/list", found.hint) from None
 
 
 def is_tool_list(value: Json) -> bool:
@@ -41,6 +52,8 @@ def is_tool_list(value: Json) -> bool:
 
 def tool_list_in(value: Json, name: str, content: bytes | None = None) -> ToolList:
     """Validate the tools in `value`. `name` says where it came from, and `content` gives findings their lines."""
+    if content is not None:
+        _refuse_other_format(other_format(value), name)
     found = _find_tools(value)
     if found is None:
         if isinstance(value, dict) and "error" in value:

@@ -77,7 +77,7 @@ def finish(draft: Draft, output_format: str, dry_run: bool) -> int:
     if refusals := draft.added_errors():
         return _refuse(refusals, output_format, dry_run)
     findings = finalize_own_findings(draft.after(), draft.findings) if draft.findings else ()
-    findings += tuple(draft.unbridged_windows())
+    findings += tuple(draft.added_warnings())
     if not dry_run:
         draft.write()
     shown = {draft.before.tree.shown(path): content for path, content in sorted(draft.files.items())}

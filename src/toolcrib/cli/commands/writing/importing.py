@@ -52,7 +52,8 @@ def import_command(
 
     New tools start at 1.0.0, changed schemas get the smallest adequate version, and vanished tools are
     disabled. A tool that cannot be registered is skipped (exit 1) while the others go in. For a server that
-    is not yet registered, add --owner and either --url or --command.
+    is not yet registered, add --owner and either --url or --command. For a registered one, --command replaces
+    the command line, so that a package and its tools move in one step.
     """
     if live == (file is not None):
         raise click.UsageError("give either --from FILE or --live")
@@ -80,4 +81,6 @@ def import_command(
         ensure_server(draft, server_id, server)
         job = ImportRequest(server_id, offered, source, "pin" if pin else "move", reenable, promote, new_only, adapt)
         import_tools(draft, job)
+        if offered.findings and not offered.tools and server_id not in draft.snapshot.servers:
+            draft.files, draft.actions = {}, []  # No tool in it is valid, so this is hardly the server's list.
         return finish(draft, output_format, dry_run)
