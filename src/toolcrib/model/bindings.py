@@ -21,6 +21,10 @@ def matches(tool_id: str, glob: str) -> bool:
     return fnmatchcase(tool_id, glob)
 
 
+def name_in(binding: BindingFile, access: ToolAccess) -> str:
+    return binding.rename.get(access.tool_id, access.name)
+
+
 def bound_tool(binding: BindingFile, access: ToolAccess) -> BoundTool | None:
     """The tool as the binding would have it, or None if it is left out. Name collisions are not resolved here."""
     team_id, access = binding.team_id, access.standing()  # A binding's records cannot expire.
@@ -30,7 +34,7 @@ def bound_tool(binding: BindingFile, access: ToolAccess) -> BoundTool | None:
         return None
     served = access.served_version(team_id, binding.include_staging)
     shown = served or access.version_known_to(team_id)
-    return BoundTool(binding.rename.get(access.tool_id, access.name), access.tool_id, shown, served is not None)
+    return BoundTool(name_in(binding, access), access.tool_id, shown, served is not None)
 
 
 def tools_by_name(binding: BindingFile, tool_access: Iterable[ToolAccess]) -> dict[str, list[BoundTool]]:

@@ -11,8 +11,10 @@ from toolcrib.changes.emergencies import is_emergency
 from toolcrib.changes.shims import waived_tools
 from toolcrib.changes.steps import Steps
 from toolcrib.changes.windows import Windows, open_windows
-from toolcrib.model.file_models import FileModel, Policy
+from toolcrib.model.bindings import records_of
+from toolcrib.model.file_models import BindingFile, FileModel, Policy
 from toolcrib.model.findings import Finding, has_errors
+from toolcrib.model.resolution import ToolAccess
 from toolcrib.model.snapshot import Entry, Snapshot
 from toolcrib.pipeline.positions import add_positions
 from toolcrib.rules import policy as policies
@@ -44,6 +46,8 @@ class Outcome:
 def validate(head: Loaded) -> Outcome:
     """Check one revision in full, without history."""
     snapshot, steps = head.snapshot, Steps.of_snapshot(head.snapshot)
+    if policies.level_of(RULES["pin-unbridged"], snapshot.settings.data.policy) == "off":
+        return finalize_findings(head, _collect(check_consistency(snapshot), _advice(snapshot, steps)))
     windows = Windows.of_snapshot(snapshot, steps=steps)
     with windows.prefetching(open_windows(snapshot.tool_access.values())):
         findings = _collect(check_consistency(snapshot), _advice(snapshot, steps))
@@ -130,17 +134,29 @@ def _lint_changed_files(delta: Delta) -> Iterator[Finding]:
         renamed = before and before.place != entry.place and entry.place.kind in ("server", "tool")
         if renamed or delta.touches(entry):
             earlier[entry.path] = before
-    if delta.changed_access or len(delta.tools_before) < len(delta.head.tools):
-        # It is grants, not a binding's own file, that usually take it past its limit.
-        base, head = index_of(delta.base), index_of(delta.head)
-        for binding_id, binding in head.bindings.items():
-            was = delta.base.bindings.get(binding_id)
-            if was and (excess := excess_tools(head, binding)) and excess > excess_tools(base, was):
-                earlier[binding.path] = was
+    # It is grants, not a binding's own file, that usually take it past its limit.
+    for was, binding in _bindings_with_new_names(delta):
+        if (excess := excess_tools(index_of(delta.head), binding)) and excess > excess_tools(index_of(delta.base), was):
+            earlier[binding.path] = was
     findings = _collect(lint(delta.head, lambda entry: entry.path in earlier))
     paths = {before.path for finding in findings if (before := earlier.get(finding.path))}
     known = {_identity(f) for f in _collect(lint(delta.base, lambda entry: entry.path in paths))} if paths else set()
     return (replace(finding, advisory=True) if _identity(finding) in known else finding for finding in findings)
+
+
+def _bindings_with_new_names(delta: Delta) -> Iterator[tuple[Entry[BindingFile], Entry[BindingFile]]]:
+    """The bindings, before and now, in which a changed or new tool is served under a name that it did not have."""
+
+    def names(binding: Entry[BindingFile], tools: Iterable[ToolAccess]) -> set[str]:
+        return {tool.name for tool in records_of(binding.data, tools) if tool.served}
+
+    before = [access for access, _ in delta.changed_access]
+    now = [access for _, access in delta.changed_access if access]
+    known = set(map(delta.tool_now, delta.base.tool_access))
+    now += [access for tool_id, access in delta.head.tool_access.items() if tool_id not in known]
+    for binding_id, binding in delta.head.bindings.items():
+        if (was := delta.base.bindings.get(binding_id)) and names(binding, now) - names(was, before):
+            yield was, binding
 
 
 def _excuse_inherited(graded: list[Finding], base: Loaded) -> list[Finding]:

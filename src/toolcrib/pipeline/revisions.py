@@ -1,15 +1,21 @@
 """Loads the base and head revisions of a registry from git, and checks the change between them."""
 
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from toolcrib.model.base import Base
-from toolcrib.pipeline.checks import Outcome, check
+from toolcrib.model.errors import ToolcribError
 from toolcrib.source.git.base import choose_base, exact_base
 from toolcrib.source.git.ci import is_ci
 from toolcrib.source.git.command import git_of
+from toolcrib.source.git.folders import StagedFolders, staged_folders
 from toolcrib.source.git.trees import index_tree, registry_at
-from toolcrib.source.loading.loader import load
 from toolcrib.source.location import Location
+
+if TYPE_CHECKING:
+    from toolcrib.pipeline.checks import Outcome
 
 
 def check_repository(
@@ -19,14 +25,29 @@ def check_repository(
     environment: Mapping[str, str],
     exact: str | None = None,
     may_cache: bool = False,
-) -> tuple[Outcome, Base]:
+) -> tuple["Outcome", Base]:
     """With `may_cache`, the outcome's findings are the same, and its snapshots may lack the unchanged servers."""
     git = git_of(location)
-    base = choose_base(git, against, environment) if exact is None else exact_base(git, exact)
-    if may_cache and staged and base.commit and not is_ci(environment):
+
+    def ask_git() -> tuple[Base, StagedFolders | None]:
+        base = choose_base(git, against, environment) if exact is None else exact_base(git, exact)
+        if may_cache and staged and base.commit and not is_ci(environment):
+            with suppress(ToolcribError):
+                return base, staged_folders(git, base.commit, location.prefix)
+        return base, None
+
+    # Git answers while the rules are imported.
+    with ThreadPoolExecutor(2) as threads:
+        answer = threads.submit(ask_git)
+        threads.submit(lambda: (git.settings, git.common_folder))  # both are kept; a failure is met again later
+        from toolcrib.pipeline.checks import check
+        from toolcrib.source.loading.loader import load
+    base, folders = answer.result()
+
+    if base.commit and folders:
         from toolcrib.pipeline.cache.staged import check_staged
 
-        if outcome := check_staged(git, location.prefix, base.commit):
+        if outcome := check_staged(git, location.prefix, base.commit, folders):
             return outcome, base
     head = load(index_tree(git, location.prefix) if staged else location.tree())
     tree = registry_at(git, base.commit, head.tree) if base.commit else None

@@ -49,12 +49,14 @@ class CrossingEditor(Editor):
         name = self.files[f"{old}tool.yaml"].get("name") or old.split("/")[2]
         self.files[f"{new}tool.yaml"] |= {"name": name, "enabled": True}
         self.edit_grant_to_binding(new)
+        self.edit_grant_to_binding(old)
 
     def edit_disable(self):
         self.tool().update(enabled=False, disabled_reason="Retired.")
 
     def edit_successor(self):
-        self.tool()["deprecated"] = {"reason": "Old.", "replaced_by": self.tool_id()}
+        successor = self.tool_id() + self.chance.choice(["", "", "s"])
+        self.tool()["deprecated"] = {"reason": "Old.", "replaced_by": successor}
 
     def edit_remove_tool(self):
         self.edit_delete_tool()

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from toolcrib.basics import semver
 from toolcrib.changes.delta import Delta
 from toolcrib.changes.moves import is_rollback, step_from_base
 from toolcrib.changes.shims import waived_tools
@@ -30,7 +31,7 @@ def unbridged_windows(delta: Delta, strict: bool) -> Iterator[UnbridgedWindow]:
         """None if the change leaves the window as it was."""
         old_end, end = before.window_end(was), now.window_end(version)
         has_same_ends = (was, old_end) == (version, end)
-        if has_same_ends and not _has_other_contracts(delta, now.tool_id):
+        if has_same_ends and not _has_other_contracts(delta, now.tool_id, (version, end)):
             return None
         window = windows.if_unbridged(now, version)
         if window is None or (has_same_ends and window == earlier.if_unbridged(before, was)):
@@ -72,7 +73,13 @@ def _has_other_adapters(delta: Delta, tool_id: str) -> bool:
     return not now.has_same_data(before) if now else before is not None
 
 
-def _has_other_contracts(delta: Delta, tool_id: str) -> bool:
-    """Whether its adapters or versions differ. Even a version outside a window counts: `prune` reads them all."""
+def _has_other_contracts(delta: Delta, tool_id: str, ends: tuple[str, str]) -> bool:
+    """Whether the adapters or versions differ that the window between these ends depends on.
+
+    Lower versions count, for their retired parameters. A new, higher one counts only where a `prune` may read it.
+    """
     before, versions = delta.versions_before(tool_id), delta.head.versions[tool_id]
+    if tool_id not in delta.head.adapters and before.keys() <= versions.keys():
+        top = max(semver.precedence(end)[:3] for end in ends)
+        versions = {n: v for n, v in versions.items() if n in before or semver.precedence(n)[:3] <= top}
     return _has_other_adapters(delta, tool_id) or not all(v.has_same_data(before.get(n)) for n, v in versions.items())

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from datetime import datetime
+from functools import cache
 from typing import NamedTuple
 
 from toolcrib.basics.json_values import Json
@@ -25,6 +26,9 @@ class _RecordedGrant(NamedTuple):
     permission_level: PermissionLevel
     version: str | None
     expires_at: datetime | None = None
+
+
+_standing_grant = cache(_RecordedGrant)  # thousands of grants have the same few terms
 
 
 def records_of_servers(loaded: Loaded, tree_ids: Mapping[str, str]) -> dict[str, ServerRecord]:
@@ -72,6 +76,6 @@ def access_from(tool_id: str, data: Json) -> ToolAccess:
         current,
         tuple(versions),
         frozenset(yanked),
-        {team: _RecordedGrant(level, pin) for team, level, pin in grants},
+        {team: _standing_grant(level, pin) for team, level, pin in grants},
         {team: _RecordedGrant(level, pin, datetime.fromisoformat(end)) for team, level, pin, end in expiring},
     )

@@ -13,7 +13,7 @@ from toolcrib.pipeline.cache.store import read_records, write_records
 from toolcrib.pipeline.checks import Outcome, check
 from toolcrib.source.git.command import Git
 from toolcrib.source.git.filters import filtered_in_index, has_other_attribute_source
-from toolcrib.source.git.folders import StagedFolders, is_attributes, server_folder_of, staged_folders
+from toolcrib.source.git.folders import StagedFolders, is_attributes, server_folder_of
 from toolcrib.source.git.trees import commit_tree, index_tree
 from toolcrib.source.loading.loader import Loaded, load
 from toolcrib.source.location import SETTINGS_NAMES
@@ -22,11 +22,10 @@ from toolcrib.source.trees import Tree, is_visible
 FOLDER = "toolcrib-cache"  # in git's own folder, where no commit can put a file
 
 
-def check_staged(git: Git, prefix: str, commit: str) -> Outcome | None:
+def check_staged(git: Git, prefix: str, commit: str, folders: StagedFolders) -> Outcome | None:
     """The findings of the full check, with snapshots that lack the unchanged servers. None: do the full check."""
     # The full check meets the same error, unless another comes first.
     with suppress(NotLoadedError, ToolcribError, OSError):
-        folders = staged_folders(git, commit, prefix)
         if _is_confined(folders) and not has_other_attribute_source(git):
             return _check_changed_servers(git, prefix, commit, folders)
     return None

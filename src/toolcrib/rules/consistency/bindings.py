@@ -1,9 +1,10 @@
 """Each binding fills a model of its own, with distinct fields and one tool under each name."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from toolcrib.basics.text import listed, shorten
-from toolcrib.model.bindings import tools_by_name
+from toolcrib.model.bindings import name_in, tools_by_name
 from toolcrib.model.file_models import BindingFile, FieldMappings
 from toolcrib.model.findings import Finding
 from toolcrib.model.resolution import ToolAccess
@@ -53,8 +54,10 @@ def check_name_clashes(index: RegistryIndex) -> Iterator[Finding]:
 
 
 def _name_clashes(binding: Entry[BindingFile], invocable: Sequence[ToolAccess]) -> Iterator[Finding]:
-    own_names = {access.tool_id: access.name for access in invocable}
-    for name, tools in tools_by_name(binding.data, invocable).items():
+    uses = Counter(name_in(binding.data, access) for access in invocable)
+    sharing = [access for access in invocable if uses[name_in(binding.data, access)] > 1]
+    own_names = {access.tool_id: access.name for access in sharing}
+    for name, tools in tools_by_name(binding.data, sharing).items():
         served = [tool.tool_id for tool in tools if tool.served]
         # Two tools of one server with one name are that server's fault, and reported there.
         sources = {(tool_id.partition("/")[0], own_names[tool_id]) for tool_id in served}

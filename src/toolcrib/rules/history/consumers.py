@@ -10,7 +10,7 @@ from toolcrib.changes.execution import TASKS_REQUIRED, starts_requiring_tasks
 from toolcrib.changes.moves import Move, MoveReason, moves, step_from_base
 from toolcrib.changes.steps import Step
 from toolcrib.changes.verdicts import NEWLY_FOUND_NOTE
-from toolcrib.model.bindings import BoundTool, bindings_serving, records_of
+from toolcrib.model.bindings import BoundTool, bindings_serving, name_in, records_of
 from toolcrib.model.findings import Finding
 from toolcrib.model.layout import version_id
 from toolcrib.rules.consistency.bindings import SELECTING_KEYS
@@ -114,7 +114,8 @@ def check_reassigned_names(delta: Delta, strict: bool) -> Iterator[Finding]:
         tool_access = delta.head.invocable(binding.data.team_id) if delta.touches(binding) else changed
         same_team = delta.team_now(before.data.team_id) == binding.data.team_id
         served = {tool.name: tool for tool in records_of(binding.data, tool_access) if tool.served}
-        for was in records_of(before.data, delta.base.invocable(before.data.team_id)) if served else ():
+        earlier = delta.base.invocable(before.data.team_id) if served else ()
+        for was in records_of(before.data, (each for each in earlier if name_in(before.data, each) in served)):
             now = served.get(was.name)
             # A disabled record has had callers, and a staging one that was never served has not.
             had_callers = was.served or delta.base.tool_access[was.tool_id].deployment_status != "staging"

@@ -8,7 +8,6 @@ from toolcrib.model.errors import ToolcribError
 from toolcrib.model.layout import place_of
 from toolcrib.source.git.command import Git
 from toolcrib.source.git.filters import read_filtered, unrestorable
-from toolcrib.source.loading.entries import read_entry
 from toolcrib.source.location import SETTINGS_NAMES, has_settings
 from toolcrib.source.trees import Item, Tree, is_visible
 
@@ -111,5 +110,7 @@ def _tree(git: Git, prefix: str, by_full_path: dict[str, Item]) -> Tree:
 
 
 def _loads(path: str, content: bytes) -> bool:
+    from toolcrib.source.loading.entries import read_entry
+
     place = place_of(path)
     return place is None or read_entry(place, path, content)[0].is_valid()

@@ -12,14 +12,13 @@ from toolcrib.cli.findings import print_findings
 from toolcrib.cli.options.common import format_option, registry_option, usage_option
 from toolcrib.cli.output import stderr, stdout, write
 from toolcrib.model.base import Base
-from toolcrib.pipeline import checks
 from toolcrib.pipeline.revisions import check_repository
 from toolcrib.report.findings.text import describe_base
-from toolcrib.source.loading.loader import load
 from toolcrib.source.location import locate_registry
 
 if TYPE_CHECKING:
     from toolcrib.changes.usage.impacts import Impacts
+    from toolcrib.pipeline.checks import Outcome
 
 _formats = format_option("github", "sarif", "markdown")
 _uncut = click.option("--uncut", is_flag=True, help="With --format markdown: leave nothing out to fit a comment.")
@@ -34,6 +33,10 @@ def validate(registry: Path | None, output_format: str, uncut: bool) -> int:
 
     Shapes, references, schemas, bindings, lints, and every version against its predecessor.
     """
+    # `check` imports these while it waits for git.
+    from toolcrib.pipeline import checks
+    from toolcrib.source.loading.loader import load
+
     _require_markdown(output_format, uncut)
     return _report(checks.validate(load(locate_registry(registry).tree())), None, output_format, uncut)
 
@@ -73,7 +76,7 @@ def check(
     return _report_with_usage(outcome, base, usage, output_format, uncut)
 
 
-def _report_with_usage(outcome: checks.Outcome, base: Base, usage: Path, output_format: str, uncut: bool) -> int:
+def _report_with_usage(outcome: "Outcome", base: Base, usage: Path, output_format: str, uncut: bool) -> int:
     from toolcrib.pipeline.usage import FindingImpacts, impacts_of
     from toolcrib.report.usage.impacts import impact_lines, with_usage
 
@@ -91,7 +94,7 @@ def _require_markdown(output_format: str, uncut: bool) -> None:
 
 
 def _report(
-    outcome: checks.Outcome, base: Base | None, output_format: str, uncut: bool, impacts: "Impacts | None" = None
+    outcome: "Outcome", base: Base | None, output_format: str, uncut: bool, impacts: "Impacts | None" = None
 ) -> int:
     if output_format == "markdown":
         from toolcrib.report.review.summary import render_summary
