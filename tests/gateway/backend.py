@@ -5,6 +5,7 @@ backend.py PLAN PORT           streamable HTTP at /mcp, session era only at /old
                                /quiet/mcp and /old/quiet/mcp keep no session and announce nothing
 
 The plan is {"lists": [[tool, ...], ...]}; with several lists it answers with each in turn, as replicas would.
+A tool named `ask` is listed only to a client that declares elicitation.
 Every request is appended to PLAN.calls. A tool's behaviour is chosen by its argument `do`.
 """
 
@@ -44,8 +45,10 @@ def text(words, **more):
 
 async def list_tools(context, params):
     note(listed=True)
-    lists = json.loads(PLAN.read_text())["lists"]
-    return {"resultType": "complete", "ttlMs": 0, "cacheScope": "private", "tools": lists[next(turns) % len(lists)]}
+    lists, declared = json.loads(PLAN.read_text())["lists"], context.session.client_capabilities
+    can_answer = declared is not None and declared.elicitation is not None
+    tools = [tool for tool in lists[next(turns) % len(lists)] if can_answer or tool["name"] != "ask"]
+    return {"resultType": "complete", "ttlMs": 0, "cacheScope": "private", "tools": tools}
 
 
 async def call_tool(context, params):

@@ -30,6 +30,10 @@ def gateway(shared, backend):
             shared.server(kind, **backend.keys(kind))
         for server_id in (*WEB, *QUIET, "stdio", "down", "missing"):
             shared.tool(f"{server_id}/act")
+        for kind in ("http", "old-http"):
+            shared.server(f"asking-{kind}", **backend.keys(kind))
+            shared.tool(f"asking-{kind}/act")
+            shared.tool(f"asking-{kind}/ask")
         shared.build()
         yield shared.serve("--allow-commands", "--relist", "1h", "--max-calls", "4")
 
@@ -166,3 +170,18 @@ async def test_an_announced_change_is_noticed(gateway, backend, kind):
         backend.deploy([BROKEN])
         await until(has_drifted)
     assert f"warning: {kind}/act has drifted" in gateway.stderr
+
+
+@pytest.mark.parametrize("kind", ["http", "old-http"])
+async def test_a_list_that_depends_on_capabilities_is_no_redeployment(gateway, backend, kind):
+    async def decline(context, params):
+        raise AssertionError("nothing is asked")
+
+    backend.deploy([listed("act"), listed("ask")])
+    async with (
+        gateway.client(f"support/asking-{kind}", elicitation_callback=decline) as able,
+        gateway.client(f"analytics/asking-{kind}") as unable,
+    ):
+        for client, name in ((able, "ask"), (unable, "act"), (able, "ask")):
+            result = await client.call_tool(name)
+            assert not result.is_error, text_of(result)

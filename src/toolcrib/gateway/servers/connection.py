@@ -1,5 +1,6 @@
 """One team's connection to one server: opening it, keeping its list of tools fresh, and closing it."""
 
+import json
 import math
 from collections.abc import Callable
 from contextlib import suppress
@@ -33,9 +34,10 @@ class Upstream:
 
     registered: MCPServer
     target: Target
-    deployment: Deployment
     modes: tuple[str, ...]  # of the handshake, in the order in which to try them
     connections: dict[tuple[str, str], list["Connection"]] = field(default_factory=dict)  # by team and capabilities
+    # By capabilities, since a server may list a tool only to clients that can answer its questions.
+    deployments: dict[str, Deployment] = field(default_factory=dict)
 
     def all_connections(self) -> list["Connection"]:
         return [connection for group in self.connections.values() for connection in group]
@@ -51,7 +53,11 @@ class Connection:
         self._settings, self._monitor = settings, monitor
         self._is_stdio = upstream.registered.transport == "stdio"
         # A process is a deployment of its own: no call on it can reach another.
-        self._deployment = Deployment(hold=0) if self._is_stdio else upstream.deployment
+        self._deployment = (
+            Deployment(hold=0)
+            if self._is_stdio
+            else upstream.deployments.setdefault(json.dumps(capabilities), Deployment(hold=2 * settings.relist))
+        )
         self._link = Link(upstream.target, self.relist)
         self._listing: Listing | None = None
         self._requested: anyio.Event | None = anyio.Event()  # a listing that calls wait for, not yet begun
@@ -183,8 +189,11 @@ class Connection:
             self._under_way.pop().set()
 
     def _warn_other_sessions(self) -> None:
+        """Have every connection that this one's answer does not speak for ask again."""
         for other in self.upstream.all_connections():
-            if other is not self and other.session and not other.session.is_modern:
+            if other is self or other.session is None:
+                continue
+            if not other.session.is_modern or other._deployment is not self._deployment:
                 other.relist()
 
     async def _wait_until_due(self, session: RawSession) -> bool:

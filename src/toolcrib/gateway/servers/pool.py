@@ -11,7 +11,6 @@ from toolcrib.gateway.limits import IDLE_SECONDS, MAX_PROCESSES
 from toolcrib.gateway.monitor import Monitor
 from toolcrib.gateway.policy.policy import GatewayPolicy
 from toolcrib.gateway.servers.connection import Connection, Upstream
-from toolcrib.gateway.servers.deployment import Deployment
 from toolcrib.gateway.servers.target import is_reached_alike, target_of
 from toolcrib.gateway.settings import GatewaySettings
 from toolcrib.live.answers import Failure
@@ -102,7 +101,7 @@ class ConnectionPool:
                 self._monitor.failed(f"server:{server_id}", error)
                 raise
             modes = ("legacy", "auto") if server.transport == "sse" else ("auto", "legacy")
-            self._upstreams[server_id] = Upstream(server, target, Deployment(hold=2 * self._settings.relist), modes)
+            self._upstreams[server_id] = Upstream(server, target, modes)
         return self._upstreams[server_id]
 
     def _open(self, upstream: Upstream, group: list[Connection], capabilities: JsonObject) -> Connection | None:

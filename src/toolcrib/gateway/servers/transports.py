@@ -10,16 +10,19 @@ from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
 
 from toolcrib.gateway.limits import MAX_RESULT_BYTES
+from toolcrib.gateway.servers.aiohttp_transport import AiohttpTransport
 from toolcrib.gateway.servers.target import Target
 from toolcrib.live.answers import Failure
 from toolcrib.live.attempt import Attempt
+from toolcrib.live.network import tls_context
 from toolcrib.live.stdio import stdio_transport
 from toolcrib.live.web import ServerClient, request_failure, response_failure
 from toolcrib.model.entities import MCPServer
 
 TOO_LARGE = f"sent a message over the limit of {MAX_RESULT_BYTES // 2**20} MiB"
 # Node.js and uvicorn close an idle connection after five seconds, and a call sent just then would be lost.
-_POOL = httpx2.Limits(max_connections=None, max_keepalive_connections=32, keepalive_expiry=4.0)
+_KEEPALIVE_SECONDS = 4.0
+_POOL = httpx2.Limits(max_connections=None, max_keepalive_connections=32, keepalive_expiry=_KEEPALIVE_SECONDS)
 _DRAIN_SECONDS = 0.1
 
 
@@ -85,6 +88,10 @@ class _HttpClient(ServerClient):
     def __init__(self, server: MCPServer, link: Link) -> None:
         super().__init__(server, link.mask, link.oauth, limits=_POOL)
         self._link, self._is_sse = link, server.transport == "sse"
+
+    def _init_transport(self, *_: Any, **__: Any) -> httpx2.AsyncBaseTransport:
+        """The transport for requests that no proxy takes. Giving one as `transport` would switch proxies off."""
+        return AiohttpTransport(tls_context(), _KEEPALIVE_SECONDS)
 
     async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
         try:
