@@ -1,11 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test generate clean
+.PHONY: run demo test generate clean
 
 run: .venv/installed ## Check and build the example registry
 	$(BIN)/toolcrib $(if $(wildcard .git),check,validate)
 	$(BIN)/toolcrib build
+
+demo: .venv/installed-live ## Show the gateway at work, on loopback
+	$(BIN)/python demo/run.py
 
 test: .venv/installed-dev ## Run every check
 	$(BIN)/ruff check .
@@ -27,6 +30,10 @@ $(BIN)/python:
 	$(BIN)/python -m pip install --quiet --editable .
 	@touch $@
 
+.venv/installed-live: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable '.[live]'
+	@touch $@ .venv/installed
+
 .venv/installed-dev: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable '.[dev,live]'
-	@touch $@ .venv/installed
+	@touch $@ .venv/installed .venv/installed-live
