@@ -104,3 +104,22 @@ def test_the_second_of_two_pull_requests_is_told_what_it_would_undo(repo, kind):
     assert release_with(first="string", second=kind).findings() == []
     assert current(repo) == "1.2.0"
     assert "release-undone" not in release_with(first="string", second="integer").rules()
+
+
+@pytest.mark.parametrize(
+    ("path", "fault"),
+    [
+        (f"{TOOL}/access.yaml", "    reson: typo\n"),
+        (f"{TOOL}/versions/1.1.0.yaml", "notes: [\n"),
+        ("warehouse/server.yaml", "name: [\n"),
+    ],
+)
+def test_an_error_in_another_file_stops_a_promotion_but_no_rollback(repo, path, fault):
+    repo.add_version("1.1.0", 600, current=True)
+    repo.add_version("1.2.0", 700)
+    repo.append(f"registry/servers/{path}", fault)
+    repo.commit()
+    assert repo.run("promote", f"{TOOL}@1.2.0").code == 2
+    assert "`build` refuses" in ok(repo.run("promote", f"{TOOL}@1.0.0")).out
+    assert current(repo) == "1.0.0"
+    ok(repo.check())

@@ -17,8 +17,13 @@ def promote(draft: Draft, subject: str, way: Way) -> None:
     """`subject` is a version, or a tool with one release above its current version."""
     tool_id, number = known_version(draft, subject) if "@" in subject else (subject, None)
     current = look_up("tool", tool_id, draft.snapshot.tools).data.current_version
-    require_readable(draft, [draft.snapshot.server_of(tool_id)], "owner_team", "deployment_status")
-    require_consistent_folder(draft, f"servers/{tool_id}/")
+    try:
+        require_readable(draft, [draft.snapshot.server_of(tool_id)], "owner_team", "deployment_status")
+        require_consistent_folder(draft, f"servers/{tool_id}/")
+    except ToolcribError:
+        if not (number and _can_roll_back(draft, tool_id, number)):
+            raise
+        draft.is_emergency = True
     number = number or _waiting_release(draft, tool_id, current)
     promoted = version_id(tool_id, number)
     if number == current:
@@ -27,9 +32,22 @@ def promote(draft: Draft, subject: str, way: Way) -> None:
     if number in draft.snapshot.yanked(tool_id):
         raise ToolcribError(f"{promoted} is yanked", f"first lift the yank with `toolcrib yank {promoted} --undo`")
     make_current(draft, tool_id, number)
+    if draft.is_emergency:  # Teams and descriptions cannot be worked out from files with errors.
+        draft.next_steps.append("mend what `toolcrib validate` shows: until then `build` refuses the registry")
+        return
     take_description_of(draft, tool_id, number)
     settle_teams(draft, way)
     suggest_moves(draft, tool_id)
+
+
+def _can_roll_back(draft: Draft, tool_id: str, number: str) -> bool:
+    """Whether `number` is a sound version below the current one, whatever errors the tool's other files have."""
+    tool = draft.snapshot.tools[tool_id]
+    return (
+        tool.is_valid("current_version", "version_status")
+        and draft.snapshot.versions[tool_id][number].is_valid()
+        and semver.precedence(number) < semver.precedence(tool.data.current_version)
+    )
 
 
 def _waiting_release(draft: Draft, tool_id: str, current: str) -> str:
