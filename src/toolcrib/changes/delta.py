@@ -90,6 +90,11 @@ class Delta:
         """For each tool that is in both, its id now to its id at the base."""
         return {now: old for old in self.base.tools if (now := self.tool_now(old)) in self.head.tools}
 
+    def is_repaired(self, tool_id: str) -> bool:
+        """Whether who gets this tool is known now, and errors in its files hide who got it at the base."""
+        earlier_id = self.tools_before.get(tool_id)
+        return earlier_id is not None and earlier_id not in self.base.tool_access and tool_id in self.head.tool_access
+
     def versions_before(self, tool_id: str) -> Mapping[str, Entry[VersionFile]]:
         """What the tool that now has this id had at the base."""
         return self.base.versions.get(self.tools_before.get(tool_id, ""), {})

@@ -160,6 +160,9 @@ _NOTICES = _rules(
     ("version-yanked", "A version was yanked.", "Teams that had it get the next version that fits, or none."),
     ("version-rolled-back", "A tool's `current_version` went back to a lower published version.",
      "Teams that followed it lose whatever the later version added."),
+    ("tool-repaired", "A tool's grants or status were unreadable at the base, and are repaired.",
+     "The repair must be able to merge, but nothing says who had the tool. A team that the same change takes "
+     "across a break, or whose grant it removes, goes unreported."),
     ("version-repaired", "A version that was broken at the base was edited.",
      "The repair must be able to merge, and there is nothing to compare it with. A reviewer has to make sure "
      "that it restores what was published."),

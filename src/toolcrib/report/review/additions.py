@@ -93,10 +93,12 @@ def version_items(review: Review) -> Iterator[Block]:
         is_current = review.delta.head.tools[version.tool_id].data.current_version == version.number
         priority = Priority.RISKY if version.breaks else Priority.DETAIL
         is_edited = version.baseline == version.number
-        yield Block(_version(version, is_current, reached), Priority.URGENT if is_edited else priority)
+        text = _version(version, is_current, None if review.delta.is_repaired(version.tool_id) else reached)
+        yield Block(text, Priority.URGENT if is_edited else priority)
 
 
-def _version(version: NewVersion, is_current: bool, reached: Mapping[tuple[str, str], set[str]]) -> str:
+def _version(version: NewVersion, is_current: bool, reached: Mapping[tuple[str, str], set[str]] | None) -> str:
+    """`reached` is None where it is unknown who had the tool."""
     numbers = " → ".join(filter(None, [version.baseline, version.number]))
     if version.baseline == version.number:
         numbers = f"{version.number}, **published and now edited**"
@@ -104,7 +106,9 @@ def _version(version: NewVersion, is_current: bool, reached: Mapping[tuple[str, 
         numbers += " (not current)"
     label = label_of(version)
     line = f"- {code(version.tool_id)} {numbers}: " + (f"**{label}**" if version.breaks else label)
-    if version.breaks:
+    if reached is None:
+        line += ", and errors at the base hide **whom it reaches**" if version.breaks else ""
+    elif version.breaks:
         teams = sorted(reached.get((version.tool_id, version.number), ()))
         line += f", reaches {names(teams)}" if teams else ", and no team is moved across it"
     declared = ["  - its author declares a break that no schema shows"] if version.declared_breaking else []

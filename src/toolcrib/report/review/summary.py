@@ -31,6 +31,8 @@ _SENSITIVE_RULES = (
     "server-withdrawn",
     "invisible-character",
     "hint-weakened",
+    "tool-repaired",
+    "version-repaired",
 )
 _ADVICE = "Run the same command with `--uncut` for all of it. The generated workflow uploads that as `summary`."
 

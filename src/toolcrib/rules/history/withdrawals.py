@@ -26,6 +26,7 @@ _ENDPOINT_KEYS = ("url", "command", "args", "transport", "headers", "env", "auth
 
 def check_withdrawals(delta: Delta, strict: bool) -> Iterator[Finding]:
     yield from _hints(delta)
+    yield from _repaired_tools(delta)
     for before, now in delta.changed_access:
         if now is not None:
             yield from _tool(delta, before, now)
@@ -82,6 +83,28 @@ def _tool(delta: Delta, before: ToolAccess, now: ToolAccess) -> Iterator[Finding
         message = f"{now.tool_id} is renamed from `{shorten(before.name)}` to `{shorten(now.name)}`"
         hint = "calls under the old name will fail. A binding can keep it with `rename`"
         yield _with_affected(tool.finding("tool-renamed", ("name",), message, hint), delta, [before])
+
+
+def _repaired_tools(delta: Delta) -> Iterator[Finding]:
+    """One finding for each server, since an error in its own file affects all its tools."""
+    by_server: dict[str, list[str]] = {}
+    for tool_id in filter(delta.is_repaired, delta.head.tools):
+        by_server.setdefault(server_of(tool_id), []).append(tool_id)
+    for tool_ids in by_server.values():
+        notes = []
+        for tool_id in tool_ids:
+            before, now = delta.base.tools[delta.tools_before[tool_id]], delta.head.tools[tool_id].data
+            if before.is_valid("current_version") and before.data.current_version != now.current_version:
+                notes.append(f"{tool_id} also goes from {before.data.current_version} to {now.current_version}")
+        yield delta.head.tools[tool_ids[0]].finding(
+            "tool-repaired",
+            (),
+            f"errors at the base hide who had {listed(tool_ids, 5)}, so what this change does to them is unchecked",
+            "merge the repair by itself, and anything else after it",
+            notes=tuple(notes[:10]),
+            teams=tuple(sorted({team for each in tool_ids for team in delta.head.tool_access[each].teams("invoke")})),
+            audience="teams that may now invoke it",
+        )
 
 
 def _hints(delta: Delta) -> Iterator[Finding]:
