@@ -225,6 +225,8 @@ def test_schemas_under_a_key_that_is_no_keyword_are_not_passed(folder, wrap):
         (schema(5, q={"maxlength": 9}), schema(5, q={"maxlength": 3}), "input/properties/q/maxlength"),
         (tool(returns=schema(5)), tool(returns=schema(9)), "returns"),
         (tool(input_schema=schema(5)), tool(input_schema=schema(1)), "input_schema"),
+        ([tool(OutputSchema=schema(5))], [tool(OutputSchema=schema(9))], "OutputSchema"),
+        ([tool(input_schema=schema(5))], [tool(input_schema=schema(1))], "input_schema"),
     ],
 )
 def test_an_edit_of_an_unknown_key_is_not_called_wording(folder, old, new, field):

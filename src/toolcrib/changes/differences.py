@@ -1,11 +1,17 @@
 """What `diff` finds between two schemas, two versions or two lists of tools."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from toolcrib.changes.execution import with_execution
 from toolcrib.changes.verdicts import Cause, Judgement, Schemas, judge, worst
-from toolcrib.changes.wording import Rewording, schema_rewordings, tool_rewordings, unknown_keyword_edits
+from toolcrib.changes.wording import (
+    Rewording,
+    schema_rewordings,
+    tool_rewordings,
+    unknown_key_edits,
+    unknown_keyword_edits,
+)
 from toolcrib.compat.result import Change, Kind, Side, Verdict
 from toolcrib.model.fields import JsonObject
 from toolcrib.model.findings import Finding
@@ -37,6 +43,8 @@ def compare_lists(old: ToolList, new: ToolList, strict: bool, sides: tuple[Side,
             yield _about(name, "tool-added", message, "addition")
         else:
             found = _compare_tools(old.tools[name], new.tools[name], strict, sides)
+            unknown = unknown_key_edits(old.unknown_keys.get(name, {}), new.unknown_keys.get(name, {}))
+            found = replace(found, rewordings=(*found.rewordings, *unknown))
             if found.rewordings or found.judgement.causes or not found.judgement.identical:
                 yield found
     if old.partial:

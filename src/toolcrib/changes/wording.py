@@ -48,7 +48,11 @@ def tool_rewordings(old: Mapping[str, Json], new: Mapping[str, Json]) -> Iterato
 
     yield from _edits(fields(old), fields(new))
     before, now = ({key: value for key, value in each.items() if key not in known} for each in (old, new))
-    yield from (edit._replace(is_unknown=True) for edit in _edits(before, now))
+    yield from unknown_key_edits(before, now)
+
+
+def unknown_key_edits(before: Mapping[str, Json], now: Mapping[str, Json]) -> Iterator[Rewording]:
+    return (edit._replace(is_unknown=True) for edit in _edits(before, now))
 
 
 def schema_rewordings(side: Side, old: Json, new: Json) -> Iterator[Rewording]:

@@ -1,7 +1,7 @@
 """Tools as a server lists them in `tools/list`."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field
 
@@ -49,6 +49,7 @@ class ToolList:
     findings: tuple[Finding, ...]  # one `invalid-tool` for each of those, its path and position final
     partial: bool = False  # one page of several: a tool's absence proves nothing
     warnings: tuple[Finding, ...] = ()  # about valid tools, each with its path and position final
+    unknown_keys: Mapping[str, JsonObject] = field(default_factory=dict)  # by tool, what `ListedTool` leaves out
 
 
 def listed_tool(name: str, tool: Tool, version: ToolVersion) -> JsonObject:

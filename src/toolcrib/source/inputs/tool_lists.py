@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from pydantic import ValidationError
+from pydantic import AliasChoices, ValidationError
 
 from toolcrib.basics.json_values import Json, Pointer, format_pointer, same
 from toolcrib.basics.text import inline_json, quoted, shorten
@@ -92,7 +92,18 @@ def tool_list_in(value: Json, name: str, content: bytes | None = None) -> ToolLi
             warnings += [] if subject in tools else assumed
             tools[subject] = tool
     refused = frozenset(finding.subject for finding in findings) - tools.keys()
-    return ToolList(tools, refused, tuple(_located(findings, content)), partial, tuple(_located(warnings, content)))
+    unknown = {subject: keys for subject in tools if (keys := _unknown_keys(first[subject]))}
+    findings, warnings = list(_located(findings, content)), list(_located(warnings, content))
+    return ToolList(tools, refused, tuple(findings), partial, tuple(warnings), unknown)
+
+
+def _unknown_keys(entry: dict[str, Json]) -> dict[str, Json]:
+    """The keys that are not read: those that MCP lacks, and the second spelling of one that is there twice."""
+    read = set()
+    for name, field in ListedTool.model_fields.items():
+        spellings = field.validation_alias.choices if isinstance(field.validation_alias, AliasChoices) else [name]
+        read.add(next((key for key in spellings if key in entry), name))
+    return {key: value for key, value in entry.items() if key not in read}
 
 
 def _find_tools(value: Json) -> tuple[Pointer, list[Json], bool] | None:
