@@ -116,7 +116,7 @@ def tool(name="a", **more):
 
 
 UNTYPED = tool(inputSchema={"properties": {"x": {"type": "string"}}})
-OTHER_FORMAT = {"name": "a", "arguments": [{"name": "q"}]}
+OTHER_FORMAT = {"name": "a", "takes": [{"name": "q"}]}
 
 
 @pytest.mark.parametrize(
@@ -127,7 +127,7 @@ OTHER_FORMAT = {"name": "a", "arguments": [{"name": "q"}]}
         ([UNTYPED], [], "the tool is gone"),
         ([tool()], [UNTYPED], "invalid in the new list"),
         ([], [UNTYPED], "invalid in the new list"),
-        ([OTHER_FORMAT], [OTHER_FORMAT | {"arguments": []}], "field required"),
+        ([OTHER_FORMAT], [OTHER_FORMAT | {"takes": []}], "field required"),
         ([tool()], [tool(), tool(inputSchema=schema(1))], "has this name too"),
         ([tool(), {"title": "Nameless"}], [tool()], "entry 2"),
         ({"tools": [tool()], "nextCursor": "2"}, [tool()], "one page of several"),
