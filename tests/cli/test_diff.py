@@ -115,6 +115,7 @@ def tool(name="a", **more):
     return {"name": name, "inputSchema": schema(5)} | more
 
 
+DRAFT7 = {"$schema": "http://json-schema.org/draft-07/schema#"}
 UNTYPED = tool(inputSchema={"properties": {"x": {"type": "string"}}})
 OTHER_FORMAT = {"name": "a", "takes": [{"name": "q"}]}
 
@@ -223,6 +224,16 @@ def test_schemas_under_a_key_that_is_no_keyword_are_not_passed(folder, wrap):
     ("old", "new", "field"),
     [
         (schema(5, q={"maxlength": 9}), schema(5, q={"maxlength": 3}), "input/properties/q/maxlength"),
+        (
+            schema(5, q={"prefixItems": [{"type": "string"}]}) | DRAFT7,
+            schema(5, q={"prefixItems": [{"type": "integer"}]}) | DRAFT7,
+            "input/properties/q/prefixItems",
+        ),
+        (
+            schema(5, q={"$ref": "#/properties/limit", "minimum": 0}) | DRAFT7,
+            schema(5, q={"$ref": "#/properties/limit", "minimum": 1}) | DRAFT7,
+            "input/properties/q/minimum",
+        ),
         (tool(returns=schema(5)), tool(returns=schema(9)), "returns"),
         (tool(input_schema=schema(5)), tool(input_schema=schema(1)), "input_schema"),
         ([tool(OutputSchema=schema(5))], [tool(OutputSchema=schema(9))], "OutputSchema"),
@@ -249,3 +260,9 @@ def test_what_a_file_has_beside_its_schemas_counts(folder):
     assert "Send the key" in diff(folder, version, version | {"description": "Send the key"}).out
     unnamed = {"inputSchema": schema(5)}
     assert diff(folder, unnamed, unnamed | {"execution": {"taskSupport": "required"}}).code == 1
+
+
+def test_a_description_is_followed_into_a_union(folder):
+    optional = {"anyOf": [{"type": "string", "description": "Send the key"}, {"type": "null"}]}
+    result = diff(folder, schema(5, q={"type": "string", "description": "Words"}), schema(5, q=optional))
+    assert '`input/properties/q/anyOf/0/description` is added: "Send the key"' in result.out

@@ -7,6 +7,7 @@ from toolcrib.changes.execution import with_execution
 from toolcrib.changes.verdicts import Cause, Judgement, Schemas, judge, worst
 from toolcrib.changes.wording import (
     Rewording,
+    alternative_rewordings,
     schema_rewordings,
     tool_rewordings,
     unknown_key_edits,
@@ -76,7 +77,7 @@ def compare_versions(
         declared = of_whole_tool("declared-break", f"{declared_by} declares a break that no schema shows", "breaking")
         judgement = Judgement("breaking", (*declared.causes, *judgement.causes), judgement.identical)
     pairs = {"input": (old.input_schema, new.input_schema), "output": (old.output_schema, new.output_schema)}
-    finders = () if judgement.identical else (schema_rewordings, unknown_keyword_edits)
+    finders = () if judgement.identical else (schema_rewordings, alternative_rewordings, unknown_keyword_edits)
     edits = (edit for side in sides for find in finders for edit in find(side, *pairs[side]))
     return Difference(None, judgement, tuple(edits))
 

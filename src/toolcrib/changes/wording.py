@@ -6,12 +6,18 @@ from typing import NamedTuple
 from toolcrib.basics.json_values import Json, format_pointer, same
 from toolcrib.basics.text import from_first_difference, inline_json, shorten
 from toolcrib.compat.result import Side
-from toolcrib.compat.schema.walk import KEYWORDS, WORDING, subschemas
+from toolcrib.compat.schema.document import draft_of
+from toolcrib.compat.schema.walk import DRAFT_KEYWORDS, WORDING, subschemas
 
 _TOOL_KEYS = ("name", "description", "title", "annotations", "icons", "execution", "_meta")
 _VERSION_KEYS = ("notes", "examples", "backward_compatible")
-# Keywords beyond JSON Schema that the default reading heeds.
-_JUDGED_EXTENSIONS = {"example", "discriminator", "nullable", "x-nullable", "x-mcp-header"}
+# Keywords that count, or are listed as wording, whatever the draft says of them.
+_HEEDED = (
+    WORDING
+    | {"$schema", "$ref", "$defs", "definitions", "default", "format", "example"}
+    | {"discriminator", "nullable", "x-nullable", "x-mcp-header"}
+    | {"contentMediaType", "contentEncoding", "contentSchema"}
+)
 
 
 class Rewording(NamedTuple):
@@ -57,21 +63,39 @@ def unknown_key_edits(before: Mapping[str, Json], now: Mapping[str, Json]) -> It
 
 def schema_rewordings(side: Side, old: Json, new: Json) -> Iterator[Rewording]:
     """The edits of descriptions, titles, examples and comments, in the subschemas that both sides have."""
-    return _keyword_edits(side, old, new, WORDING.__contains__)
+    return _keyword_edits(side, old, new, lambda key, before, now: key in WORDING)
+
+
+def alternative_rewordings(side: Side, old: Json, new: Json) -> Iterator[Rewording]:
+    """The wording of each new alternative of an old subschema, where a description goes when a union wraps it."""
+    was = dict(subschemas(old))
+    for pointer, part in subschemas(new):
+        if pointer not in was and pointer[:-2] in was and pointer[-2:-1] in (("anyOf",), ("oneOf",), ("allOf",)):
+            yield from _edits({}, {side + format_pointer((*pointer, key)): part[key] for key in part if key in WORDING})
 
 
 def unknown_keyword_edits(side: Side, old: Json, new: Json) -> Iterator[Rewording]:
-    """The edits of keywords that validators pass over, and that a server may still act on."""
-    edits = _keyword_edits(side, old, new, lambda key: key not in KEYWORDS and key not in _JUDGED_EXTENSIONS)
-    return (edit._replace(is_unknown=True) for edit in edits)
+    """The edits of keywords that a validator of the schemas' drafts passes over, and that a server may still act on."""
+    drafts = [draft_of(each) or max(DRAFT_KEYWORDS) for each in (old, new)]
+
+    def is_ignored(key: str, *parts: Mapping[str, Json]) -> bool:
+        return key not in _HEEDED and all(
+            key not in DRAFT_KEYWORDS[draft] or (draft <= 7 and "$ref" in part)  # `$ref` then hides its siblings
+            for draft, part in zip(drafts, parts, strict=True)
+        )
+
+    return (edit._replace(is_unknown=True) for edit in _keyword_edits(side, old, new, is_ignored))
 
 
-def _keyword_edits(side: Side, old: Json, new: Json, is_wanted: Callable[[str], bool]) -> Iterator[Rewording]:
+def _keyword_edits(
+    side: Side, old: Json, new: Json, is_wanted: Callable[[str, Mapping[str, Json], Mapping[str, Json]], bool]
+) -> Iterator[Rewording]:
     was = dict(subschemas(old))
     for pointer, part in subschemas(new):
         if pointer in was:
+            keys = [key for key in was[pointer] | part if is_wanted(key, was[pointer], part)]
             before, now = (
-                {side + format_pointer((*pointer, key)): value for key, value in each.items() if is_wanted(key)}
+                {side + format_pointer((*pointer, key)): each[key] for key in keys if key in each}
                 for each in (was[pointer], part)
             )
             yield from _edits(before, now)
