@@ -41,6 +41,7 @@ SECTIONS = {
         "usage": "finding.usage",
     },
     "Ask running servers": {
+        "tools": "running.tools",
         "drift": "running.drift",
         "probe": "running.probe",
         "health": "running.health",

@@ -8,13 +8,16 @@ from toolcrib.model.entities import MCPServer
 from toolcrib.model.errors import ToolcribError
 
 
-def fetch_tools(server: MCPServer, *, allow_commands: bool, timeout: float) -> list[Json]:
+def fetch_tools(
+    server: MCPServer, *, allow_commands: bool, timeout: float, warn: Callable[[Answer], None]
+) -> list[Json]:
     """The entries of every page of `tools/list`, unchecked. Raises ToolcribError if they cannot be listed."""
     if skipped := why_skipped(server, allow_commands):
         raise skipped
     [answer] = ask_servers([server], allow_commands=allow_commands, timeout=timeout)
     if answer.failure:
         raise ToolcribError(str(answer.problem), answer.failure.hint)
+    warn(answer)
     return list(answer.tools)
 
 

@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from toolcrib.basics.json_values import Pointer
 from toolcrib.live.answers import Answer
 from toolcrib.live.client import why_skipped
 from toolcrib.model.entities import MCPServer
@@ -23,16 +24,35 @@ def drift_from_file(loaded: Loaded, servers: Sequence[MCPServer], file: Path) ->
     return finalize_findings(loaded, findings)
 
 
-def drift_from_answers(loaded: Loaded, servers: Sequence[MCPServer], answers: Sequence[Answer]) -> Outcome:
-    """A server that has no answer is reported as skipped."""
+def drift_from_answers(
+    loaded: Loaded,
+    servers: Sequence[MCPServer],
+    answers: Sequence[Answer],
+    environment: str | None = None,
+    *,
+    is_candidate: bool = False,
+) -> Outcome:
+    """A server that has no answer is reported as skipped. A candidate runs elsewhere than the registry says."""
     by_server = {answer.server_id: answer for answer in answers}
-    findings = [f for server in servers for f in _check_answer(loaded, server, by_server.get(server.server_id))]
+    findings: list[Finding] = []
+    for server in servers:
+        flags = ["--from", "FILE"] if is_candidate else _live_flags(server, environment)
+        import_command = shlex.join(["toolcrib", "import", server.server_id, *flags])
+        own: Pointer = ("command",) if server.command else ("url",)
+        at = () if is_candidate else own if environment is None else ("environments", environment)
+        findings += _check_answer(loaded, server, by_server.get(server.server_id), at, import_command)
     return finalize_findings(loaded, findings)
 
 
-def _check_answer(loaded: Loaded, server: MCPServer, answer: Answer | None) -> Iterator[Finding]:
+def _live_flags(server: MCPServer, environment: str | None) -> list[str]:
+    consent = ["--allow-commands"] if server.transport == "stdio" else []
+    return ["--live", *consent, *(() if environment is None else ("--environment", environment))]
+
+
+def _check_answer(
+    loaded: Loaded, server: MCPServer, answer: Answer | None, at: Pointer, import_command: str
+) -> Iterator[Finding]:
     entry = loaded.snapshot.servers[server.server_id]
-    at = ("command",) if server.command else ("url",)
     if answer is None:
         skipped = why_skipped(server, allow_commands=False)
         assert skipped
@@ -47,5 +67,4 @@ def _check_answer(loaded: Loaded, server: MCPServer, answer: Answer | None) -> I
             message = f"{server.server_id} gave a list that cannot be used: {error.reason}"
             yield entry.finding("server-unreachable", at, message, error.hint)
             return
-        flags = "--live --allow-commands" if server.transport == "stdio" else "--live"
-        yield from check_drift(loaded.snapshot, server.server_id, tools, f"toolcrib import {server.server_id} {flags}")
+        yield from check_drift(loaded.snapshot, server.server_id, tools, import_command)

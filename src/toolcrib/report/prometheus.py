@@ -48,6 +48,10 @@ def _heading(name: str, meaning: str) -> tuple[str, str]:
 
 
 def _label(health: ServerHealth) -> str:
-    """Escape a label's value. A store can come from anywhere, so its ids may hold any character."""
-    escaped = printable(health.server_id).replace("\\", "\\\\").replace('"', '\\"')
-    return f'server_id="{escaped}"'
+    labels = {"server_id": health.server_id, "environment": health.latest.environment}
+    return ",".join(f'{name}="{_escaped(value)}"' for name, value in labels.items() if value is not None)
+
+
+def _escaped(value: str) -> str:
+    """A store can come from anywhere, so its names may hold any character."""
+    return printable(value).replace("\\", "\\\\").replace('"', '\\"')

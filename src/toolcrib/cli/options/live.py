@@ -1,4 +1,4 @@
-"""What `drift` and `probe` share: which servers to ask, the options for asking, and showing progress."""
+"""What the commands that ask servers share: which servers to ask, the options for asking, and showing progress."""
 
 import sys
 from collections.abc import Callable, Sequence
@@ -12,8 +12,9 @@ from toolcrib.cli.options.durations import Duration
 from toolcrib.cli.output import stderr
 from toolcrib.live.answers import Answer
 from toolcrib.live.client import ask_servers, why_skipped
-from toolcrib.model.catalog import look_up
-from toolcrib.model.entities import MCPServer
+from toolcrib.model.catalog import left_out_note, look_up, require_environment, server_in
+from toolcrib.model.entities import MCPServer, in_environment
+from toolcrib.model.errors import ToolcribError
 from toolcrib.model.snapshot import Snapshot
 
 servers_argument = click.argument("wanted", metavar="[SERVER_ID]...", nargs=-1, shell_complete=server_ids)
@@ -27,8 +28,13 @@ def timeout_option(seconds: int) -> Callable[[F], F]:
     return click.option("--timeout", type=Duration("s"), default=str(seconds), metavar="SECONDS", help=words)
 
 
-def chosen_servers(snapshot: Snapshot, wanted: Sequence[str]) -> list[MCPServer]:
-    """Those named, or else all. Decommissioned ones are left out: their address may be somebody else's by now."""
+def chosen_servers(snapshot: Snapshot, wanted: Sequence[str], environment: str | None = None) -> list[MCPServer]:
+    """Those named, or else all, as they are reached in `environment`. One that lacks it is left out.
+
+    So is a decommissioned one: its address may be somebody else's by now.
+    """
+    if environment is not None:
+        require_environment((to_server(key, entry.data) for key, entry in snapshot.servers.items()), environment)
     servers = []
     for server_id in dict.fromkeys(wanted or snapshot.servers):
         server = look_up("server", server_id, snapshot.servers).data
@@ -36,13 +42,35 @@ def chosen_servers(snapshot: Snapshot, wanted: Sequence[str]) -> list[MCPServer]
             servers.append(to_server(server_id, server))
         elif wanted:
             stderr(f"{server_id} is decommissioned, and is left out")
-    return servers
+    if environment is not None and (note := left_out_note(servers, environment)):
+        stderr(note)
+    return [there for server in servers if (there := in_environment(server, environment))]
 
 
-def ask_with_progress(servers: Sequence[MCPServer], allow_commands: bool, timeout: float) -> list[Answer]:
+def server_to_ask(server: MCPServer, environment: str | None) -> MCPServer:
+    """For a command about one server, to which leaving it out is an error."""
+    if server.deployment_status == "decommissioned":
+        hint = "its address may be somebody else's by now. Use --from FILE, or change `deployment_status`"
+        raise ToolcribError(f"{server.server_id} is decommissioned, and is not asked", hint)
+    return server_in(server, environment)
+
+
+def warn(answer: Answer) -> None:
+    for text in answer.warning_texts:
+        stderr(f"warning: {text}")
+
+
+def ask_with_progress(
+    servers: Sequence[MCPServer], allow_commands: bool, timeout: float, *, warns: bool = True
+) -> list[Answer]:
     count = sum(not why_skipped(server, allow_commands) for server in servers)
     hidden = not (count and sys.stderr.isatty())
     with click.progressbar(
         range(count), label="Asking", show_pos=True, show_eta=False, file=sys.stderr, hidden=hidden
     ) as bar:
-        return ask_servers(servers, allow_commands=allow_commands, timeout=timeout, on_answer=lambda _: bar.update(1))
+        answers = ask_servers(
+            servers, allow_commands=allow_commands, timeout=timeout, on_answer=lambda _: bar.update(1)
+        )
+    for answer in answers if warns else ():
+        warn(answer)
+    return answers

@@ -13,8 +13,8 @@ from toolcrib.cli.options.completion import team_ids
 from toolcrib.model.fields import DeploymentStatus, Transport
 
 _SECRETS = "Write a secret as ${NAME}, in single quotes. Repeatable."
-_OPTIONS: tuple[Callable[[Callable[..., Any]], Callable[..., Any]], ...] = (
-    click.option("--owner", metavar="TEAM", shell_complete=team_ids, help="The team that runs the server."),
+_Options = tuple[Callable[[Callable[..., Any]], Callable[..., Any]], ...]
+ADDRESS_OPTIONS: _Options = (
     click.option("--url", metavar="URL", help="Where an http or sse server listens."),
     click.option("--command", metavar="CMD", help="A stdio server's command line. It is split as a shell would."),
     click.option(
@@ -24,6 +24,10 @@ _OPTIONS: tuple[Callable[[Callable[..., Any]], Callable[..., Any]], ...] = (
     ),
     pairs_option("--header", "headers", "'NAME: VALUE'", f"A request header. {_SECRETS}"),
     pairs_option("--env", "env", "NAME=VALUE", f"A variable for the command. {_SECRETS}"),
+)
+_OPTIONS: _Options = (
+    click.option("--owner", metavar="TEAM", shell_complete=team_ids, help="The team that runs the server."),
+    *ADDRESS_OPTIONS,
     click.option("--name", metavar="TEXT", help="The server's display name. Default: its id."),
     click.option("--description", metavar="TEXT", help="What the server is for."),
     click.option(
@@ -42,4 +46,10 @@ def server_options(command: Callable[..., Any]) -> Callable[..., Any]:
         server = ServerOptions(**{field.name: arguments.pop(field.name) for field in fields(ServerOptions)})
         return command(*positional, server=server, **arguments)
 
-    return functools.reduce(lambda decorated, option: option(decorated), reversed(_OPTIONS), gathered)
+    return with_options(gathered, _OPTIONS)
+
+
+def with_options(command: Callable[..., Any], options: _Options) -> Callable[..., Any]:
+    for option in reversed(options):
+        command = option(command)
+    return command

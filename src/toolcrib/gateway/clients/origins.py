@@ -7,8 +7,8 @@ from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers
 
+from toolcrib.basics.hosts import is_loopback
 from toolcrib.gateway.settings import GatewaySettings
-from toolcrib.source.published.web import is_loopback
 
 _HOST = re.compile(r"(?:([a-z0-9_.-]+)|\[([0-9a-f:.]+)\])(?::[0-9]{1,5})?")
 

@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 import anyio
 import jwt
 
+from toolcrib.basics.hosts import is_loopback
 from toolcrib.basics.json_values import Json
 from toolcrib.gateway.monitor import Monitor
 from toolcrib.gateway.policy.watcher import keep_polling
@@ -19,7 +20,7 @@ from toolcrib.model.errors import ToolcribError
 from toolcrib.model.file_models import Identity
 from toolcrib.source.inputs.json_reader import parse_json
 from toolcrib.source.published.addresses import Address, Fetched, FileAddress, is_url
-from toolcrib.source.published.web import WebAddress, is_loopback
+from toolcrib.source.published.web import WebAddress
 
 # With a symmetric algorithm, whoever can verify a token can also make one.
 ALGORITHMS = ("RS256", "RS384", "RS512", "PS256", "PS384", "PS512", "ES256", "ES384", "ES512", "EdDSA")

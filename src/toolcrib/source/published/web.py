@@ -11,13 +11,13 @@ from dataclasses import dataclass, replace
 from email.utils import parsedate_to_datetime
 from functools import cache
 from http.client import HTTPException, HTTPMessage, HTTPResponse, IncompleteRead
-from ipaddress import ip_address
 from threading import Thread
 from typing import Any
 from urllib import request
 from urllib.error import HTTPError, URLError
 from urllib.parse import SplitResult, quote, unquote, urljoin, urlsplit
 
+from toolcrib.basics.hosts import is_loopback
 from toolcrib.model.errors import ToolcribError
 from toolcrib.source.published.addresses import CATALOG, CLOCK_TICK_SECONDS, Fetched, MissingFileError
 
@@ -136,14 +136,6 @@ class WebAddress:
         if isinstance(cause, OSError) and cause.strerror:
             return ToolcribError(f"{failed}: {cause.strerror.lower()}", "check the URL, and any proxy on the way")
         return ToolcribError(f"{failed}: the answer was cut short, or is not HTTP", "check the URL, and try again")
-
-
-def is_loopback(host: str) -> bool:
-    """Whether `host` is this machine, which a proxy would take for its own."""
-    try:
-        return ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost" or host.endswith(".localhost")
 
 
 class _SafeRedirects(request.HTTPRedirectHandler):

@@ -33,11 +33,17 @@ store_option = click.option(
 @click.option(
     "--window", type=Duration(), default="24h", metavar="AGE", help="How far back the trend goes. Default: 24h."
 )
+@click.option("--environment", metavar="NAME", help="Show what `probe --environment NAME` recorded.")
 @store_option
 @registry_option
 @format_option("prometheus")
 def health(
-    server_id: str | None, window: timedelta, store: Path | None, registry: Path | None, output_format: str
+    server_id: str | None,
+    window: timedelta,
+    environment: str | None,
+    store: Path | None,
+    registry: Path | None,
+    output_format: str,
 ) -> int:
     """Show each server's latest status and latency trend.
 
@@ -45,14 +51,17 @@ def health(
     """
     location = _location(registry, is_needed=store is None)
     now = datetime.now(UTC)
-    trends, unprobed = read_health(location, store, server_id, now, window)
+    trends, unprobed, environments = read_health(location, store, server_id, now, window, environment)
 
     if output_format == "json":
         write_json(health_data(trends, unprobed, now, window))
     elif output_format == "prometheus":
         write(render_metrics(trends, window))
     else:
-        _print_trends(trends, unprobed, now, window)
+        probe = "toolcrib probe" if environment is None else f"toolcrib probe --environment {environment}"
+        _print_trends(trends, unprobed, now, window, probe)
+        if others := [name for name in environments if name != environment]:
+            stdout(f"--environment shows the records of {listed(others, 20)}")
     return 0
 
 
@@ -65,12 +74,14 @@ def _location(registry: Path | None, is_needed: bool) -> Location | None:
         return None
 
 
-def _print_trends(trends: Sequence[ServerHealth], unprobed: Sequence[str], now: datetime, window: timedelta) -> None:
+def _print_trends(
+    trends: Sequence[ServerHealth], unprobed: Sequence[str], now: datetime, window: timedelta, probe: str
+) -> None:
     if trends:
         stdout(*table(HEADINGS, (health_row(trend, now) for trend in trends)), "")
         stdout(*(f"{trend.server_id} {trend.latest.detail}" for trend in trends if trend.latest.detail))
         stdout(f"Figures are for the last {span(window)}. {LEGEND}")
     if unprobed:
-        stdout(f"Never probed: {listed(unprobed, 100)}. Run `toolcrib probe`")
+        stdout(f"Never probed: {listed(unprobed, 100)}. Run `{probe}`")
     elif not trends:
-        stdout("No probe has been recorded. Run `toolcrib probe`")
+        stdout(f"No probe has been recorded. Run `{probe}`")

@@ -10,7 +10,7 @@ import click
 
 from toolcrib.basics.text import counted
 from toolcrib.cli.commands.running.health import store_option
-from toolcrib.cli.options.common import format_option, registry_option
+from toolcrib.cli.options.common import environment_option, format_option, registry_option
 from toolcrib.cli.options.durations import Duration
 from toolcrib.cli.options.live import (
     allow_commands_option,
@@ -36,6 +36,7 @@ _FAILING = {None: (), "unreachable": ("unreachable",), "degraded": ("degraded", 
 
 @click.command()
 @servers_argument
+@environment_option
 @store_option
 @allow_commands_option
 @timeout_option(10)
@@ -54,6 +55,7 @@ _FAILING = {None: (), "unreachable": ("unreachable",), "degraded": ("degraded", 
 @format_option()
 def probe(
     wanted: Sequence[str],
+    environment: str | None,
     store: Path | None,
     allow_commands: bool,
     timeout: timedelta,
@@ -69,24 +71,26 @@ def probe(
     them, and otherwise unreachable. Finding a server down is a result: the exit status is 0 without --fail-on.
     """
     location = locate_registry(registry)
-    servers = chosen_servers(require_consistent(load(location.tree())), wanted)
+    servers = chosen_servers(require_consistent(load(location.tree())), wanted, environment)
     store = store or default_store(location.folder)
     if store.exists():
         with reading(store):  # refuse a file that is no health store before contacting any server
             pass
-    answers = ask_with_progress(servers, allow_commands, timeout.total_seconds())
-    records = [record_of(answer, slow.total_seconds()) for answer in answers]
-    with writing(store) as opened:
+    answers = ask_with_progress(servers, allow_commands, timeout.total_seconds(), warns=output_format != "json")
+    records = [record_of(answer, slow.total_seconds(), environment) for answer in answers]
+    with writing(store, environment) as opened:
         if keep:
             opened.forget_before(datetime.now(UTC) - keep)
         opened.append(records)
 
     skipped = {s.server_id: why for s in servers if (why := why_skipped(s, allow_commands))}
     if output_format == "json":
+        warnings = [{"server_id": a.server_id, "message": text} for a in answers for text in a.warning_texts]
         write_json(
             {
                 "records": [record.model_dump(mode="json") for record in records],
                 "skipped": [{"server_id": name, "reason": f"{w.message}; {w.hint}"} for name, w in skipped.items()],
+                **({"warnings": warnings} if warnings else {}),
             }
         )
     else:

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 import click
 
+from toolcrib.basics.hosts import is_loopback
 from toolcrib.basics.text import quoted
 from toolcrib.cli.options.common import environment_option
 from toolcrib.cli.options.durations import Duration
@@ -16,7 +17,6 @@ from toolcrib.gateway.policy.endpoints import Endpoint
 from toolcrib.gateway.settings import GatewaySettings, ListenAddress, TokenSettings
 from toolcrib.live.client import missing_extra
 from toolcrib.model.errors import ToolcribError
-from toolcrib.source.published.web import is_loopback
 
 _DEFAULT_ADDRESS = ListenAddress("127.0.0.1", 8400)
 _FILE = click.Path(path_type=Path)

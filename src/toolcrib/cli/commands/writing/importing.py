@@ -11,10 +11,9 @@ from toolcrib.authoring.operations.servers import ServerOptions
 from toolcrib.changes.compile import to_server
 from toolcrib.cli.commands.writing.editing import edit_options, finish, pin_or_move_option, promote_option
 from toolcrib.cli.options.completion import server_ids
-from toolcrib.cli.options.live import timeout_option
+from toolcrib.cli.options.live import server_to_ask, timeout_option, warn
 from toolcrib.cli.options.server import server_options
 from toolcrib.live.client import fetch_tools
-from toolcrib.model.errors import ToolcribError
 from toolcrib.source.inputs.tool_lists import read_tool_list, tool_list_in
 from toolcrib.source.location import locate_registry
 
@@ -24,6 +23,7 @@ from toolcrib.source.location import locate_registry
 @click.option("--from", "file", type=click.Path(path_type=Path), metavar="FILE", help="A saved tools/list, or -.")
 @click.option("--live", is_flag=True, help="Ask the running server.")
 @click.option("--allow-commands", is_flag=True, help="With --live: start a stdio server's command.")
+@click.option("--environment", metavar="NAME", help="With --live: ask this one of the server's `environments`.")
 @timeout_option(30)
 @pin_or_move_option("move")
 @promote_option
@@ -37,6 +37,7 @@ def import_command(
     file: Path | None,
     live: bool,
     allow_commands: bool,
+    environment: str | None,
     timeout: timedelta,
     pin: bool,
     promote: bool,
@@ -57,6 +58,8 @@ def import_command(
     """
     if live == (file is not None):
         raise click.UsageError("give either --from FILE or --live")
+    if environment is not None and (not live or server.url or server.command):
+        raise click.UsageError("--environment goes with --live, and not with --url or --command")
     if adapt and click.get_current_context().get_parameter_source("pin") is click.core.ParameterSource.DEFAULT:
         pin = True  # An adapter does nothing for a team that is moved.
     location = locate_registry(registry)
@@ -68,13 +71,9 @@ def import_command(
             if draft.added_errors():
                 return finish(draft, output_format, dry_run)
             entry = draft.after().snapshot.servers[server_id]
-        if entry.data.deployment_status == "decommissioned":
-            hint = "its address may be somebody else's by now. Use --from FILE, or change `deployment_status`"
-            raise ToolcribError(f"{server_id} is decommissioned, and is not asked", hint)
+        asked = server_to_ask(to_server(server_id, entry.data), environment)
         # The registry is not locked while a server takes its time.
-        tools = fetch_tools(
-            to_server(server_id, entry.data), allow_commands=allow_commands, timeout=timeout.total_seconds()
-        )
+        tools = fetch_tools(asked, allow_commands=allow_commands, timeout=timeout.total_seconds(), warn=warn)
         source = draft.before.tree.shown(entry.path)
         offered = tool_list_in(tools, source)
     with drafting(location) as draft:

@@ -1,0 +1,47 @@
+"""The options that name a running server which no registry need know, for `tools` and `drift`."""
+
+import functools
+from collections.abc import Callable
+from datetime import UTC, datetime
+from typing import Any
+
+import click
+
+from toolcrib.authoring.operations.servers import ServerOptions
+from toolcrib.changes.compile import to_server
+from toolcrib.cli.options.server import ADDRESS_OPTIONS, with_options
+from toolcrib.model.entities import MCPServer
+from toolcrib.model.errors import ToolcribError
+from toolcrib.model.fields import JsonObject, likely_transport
+from toolcrib.model.file_models import ServerFile
+from toolcrib.model.layout import Place
+from toolcrib.model.snapshot import Entry
+from toolcrib.rules.consistency.endpoints import check_endpoint
+
+
+def candidate_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """The command gets them together as `candidate`, which is None without --url or --command."""
+
+    @functools.wraps(command)
+    def gathered(**arguments: Any) -> Any:
+        options = ServerOptions(
+            **{key: arguments.pop(key) for key in ("url", "command", "transport", "headers", "env")}
+        )
+        given = options.given().keys()
+        if given and ("url" in given) == ("command" in given):
+            raise click.UsageError("give either --url or --command; --transport, --header and --env go with those")
+        return command(candidate=options if given else None, **arguments)
+
+    return with_options(gathered, ADDRESS_OPTIONS)
+
+
+def candidate_server(server_id: str, options: ServerOptions) -> MCPServer:
+    """The server that the options describe. It gets no registered server's credentials, whatever its id."""
+    fixed = {"name": server_id, "owner_team": "-", "deployment_status": "active", "registered_at": datetime.now(UTC)}
+    values: JsonObject = fixed | {"transport": likely_transport(options.url)} | options.given()
+    data = ServerFile.model_construct(None, **values | {"args": tuple(values.get("args", ()))})
+    # A secret on a command line is written to no file, so only what cannot work is refused.
+    for finding in check_endpoint(Entry(Place("server", server_id), "", data)):
+        if finding.rule == "invalid-endpoint":
+            raise ToolcribError(finding.message, finding.hint)
+    return to_server(server_id, data)
