@@ -72,7 +72,7 @@ def test_search_ranks_names_over_tags_over_parameters_over_descriptions(repo):
         ("b", "parameters"),
         ("a", "description"),
     ]
-    assert tool_ids(repo, "search", "print", "invoices", "please") == ["warehouse/a"]
+    assert tool_ids(repo, "search", "print", "invoices", "please") == [f"warehouse/{name}" for name in "aedcb"]
     limited = ask(repo, "search", "invoice", "--limit", "2")
     assert (len(limited["tools"]), limited["total"]) == (2, 5)
 

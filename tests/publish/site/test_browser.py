@@ -8,7 +8,11 @@ from playwright.sync_api import expect
 import toolcrib
 from tests.publish.site.browsers import serving
 from tests.publish.site.support import EVIL_AS_SHOWN, KINDS_OF_PAGE
-from toolcrib.queries.search import search
+from tests.publish.support import build
+from tests.queries.search.support import TYPED, random_queries, with_searchable_tools
+from tests.support import Repo
+from toolcrib.queries.search.index import index_tools
+from toolcrib.queries.search.ranking import search
 
 
 def listed(page):
@@ -17,13 +21,34 @@ def listed(page):
 
 
 def test_search_ranks_as_the_command_does(visit, site):
-    catalog, page = toolcrib.load(site), visit("index.html")
+    index, page = index_tools(toolcrib.load(site)), visit("index.html")
     queries = ["query", "QUERIES sql", "findNotes", "timeout", "resume 25", "résumés 7", "ware", "xport", "<img", "!"]
     for query in queries:
         page.fill("[name=q]", query)
-        expected = [match.tool.tool_id for match in search(catalog, query, catalog.tools)]
+        expected = [match.tool_id for match in search(index, query, index.entries).matches]
         assert listed(page) == expected[:250] and (expected or query == "!"), query
     expect(page.locator("#nothing")).to_be_visible()
+
+
+def test_a_corrected_word_is_shown(visit):
+    page = visit("index.html?q=exprot")
+    assert listed(page)[0] == "warehouse/export"
+    expect(page.locator("#corrected")).to_have_text("Searched for “export” in place of “exprot”.")
+    page.fill("[name=q]", "export")
+    expect(page.locator("#corrected")).to_be_hidden()
+
+
+def test_the_browser_ranks_and_corrects_every_query_as_python_does(visit, tmp_path):
+    repo = with_searchable_tools(Repo(tmp_path))
+    build(repo)
+    index, queries = index_tools(toolcrib.load(tmp_path / "dist")), [*TYPED, *random_queries(300)]
+    ask = """queries => queries.map(query => searchTools(query, searchIndex.tools))
+        .map(({ matches, corrections }) => [matches.map(tool => tool.entry.tool_id), corrections])"""
+    with serving(tmp_path / "dist") as address:
+        answers = visit("index.html", address).evaluate(ask, queries)
+    for query, (tool_ids, corrections) in zip(queries, answers, strict=True):
+        found = search(index, query, index.entries)
+        assert (tool_ids, dict(corrections)) == ([match.tool_id for match in found.matches], found.corrections), query
 
 
 @pytest.mark.parametrize("over_http", [False, True], ids=["file", "http"])

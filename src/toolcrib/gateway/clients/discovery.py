@@ -9,7 +9,7 @@ from toolcrib.gateway.policy.policy import GatewayPolicy, ServedTool
 from toolcrib.model.catalog import discoverable, tool_access_of
 from toolcrib.model.fields import JsonObject
 from toolcrib.model.layout import version_id
-from toolcrib.queries.search import search
+from toolcrib.queries.search.ranking import search
 from toolcrib.queries.tools import status_of, summary_of
 
 _DEFAULT_RESULTS = 10
@@ -72,16 +72,17 @@ def require_valid(name: str, arguments: JsonObject) -> None:
 def search_tools(policy: GatewayPolicy, caller: Caller, query: str, limit: int = _DEFAULT_RESULTS) -> JsonObject:
     catalog, team_id = policy.catalog, caller.team_id
     tool_ids = (access.tool_id for access in discoverable(catalog, team_id))
-    matches = search(catalog, query, [catalog.tool(each) for each in tool_ids if policy.may_discover(team_id, each)])
+    visible = [tool_id for tool_id in tool_ids if policy.may_discover(team_id, tool_id)]
+    matches, corrections = search(policy.index.words, query, visible)
     rows = [
         {
-            "tool_id": match.tool.tool_id,
-            "description": summary_of(match.tool, _SUMMARY_CHARACTERS),
-            "callable": policy.served(caller, match.tool.tool_id) is not None,
+            "tool_id": match.tool_id,
+            "description": summary_of(catalog.tool(match.tool_id), _SUMMARY_CHARACTERS),
+            "callable": policy.served(caller, match.tool_id) is not None,
         }
         for match in matches[: int(limit)]
     ]
-    return {"tools": rows, "total": len(matches)}
+    return {"tools": rows, "total": len(matches)} | ({"corrections": corrections} if corrections else {})
 
 
 def describe_tool(policy: GatewayPolicy, caller: Caller, tool_id: str) -> JsonObject | None:

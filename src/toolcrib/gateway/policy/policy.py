@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import cached_property
 from typing import NamedTuple
 
 from toolcrib.gateway.policy.deny import DenyList
@@ -11,6 +12,7 @@ from toolcrib.model.bindings import records_of
 from toolcrib.model.catalog import Catalog, discoverable, tool_access_of
 from toolcrib.model.entities import Tool, ToolVersion
 from toolcrib.model.file_models import Identity
+from toolcrib.queries.search.index import SearchIndex, index_tools
 from toolcrib.source.published.reader import Published
 
 
@@ -36,6 +38,12 @@ class CatalogIndex:
             key: {bound.name: bound.tool_id for bound in records_of(binding, discoverable(catalog, binding.team_id))}
             for key, binding in self.bindings.items()
         }
+        self._catalog = catalog
+
+    @cached_property
+    def words(self) -> SearchIndex:
+        """Made at the first search, so that a new catalog comes into force no later for it."""
+        return index_tools(self._catalog)
 
 
 @dataclass(frozen=True, slots=True)

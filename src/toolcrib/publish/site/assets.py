@@ -8,24 +8,35 @@ from toolcrib.model.catalog import Catalog, tool_access_of
 from toolcrib.model.entities import Tool
 from toolcrib.publish.encoding import File, one_line
 from toolcrib.publish.site.wording import tag_key
-from toolcrib.queries.search import WEIGHTS, terms_of
+from toolcrib.queries.search import english
+from toolcrib.queries.search.index import search_entry
+from toolcrib.queries.search.query import QUALITY
+from toolcrib.queries.search.ranking import WEIGHT_OF_FIELDS
 from toolcrib.queries.tools import statuses_of
 
-_STATIC = ("filters.js", "icon.svg", "matrix.js", "search.js", "site.css", "site.js")
+_STATIC = ("filters.js", "icon.svg", "matrix.js", "ranking.js", "search.js", "site.css", "site.js")
 
 
 def asset_files(catalog: Catalog) -> Iterator[File]:
     for name in _STATIC:
         # As text, so that a checkout with other line ends gives the same bytes.
         yield f"assets/{name}", [(files("toolcrib.publish.site") / "static" / name).read_text(encoding="utf-8")]
-    index = {"weights": WEIGHTS, "tools": [_index_entry(catalog, tool) for tool in catalog.tools]}
+    index = {
+        "stopWords": sorted(english.STOP_WORDS),
+        "stemRules": english.STEM_RULES,
+        "synonyms": english.SYNONYMS,
+        "abbreviations": english.ABBREVIATIONS,
+        "quality": QUALITY,
+        "weightOfFields": WEIGHT_OF_FIELDS,
+        "tools": [_index_entry(catalog, tool) for tool in catalog.tools],
+    }
     yield "assets/search-index.js", _script("searchIndex", index)
     yield "assets/teams.js", _script("teamIds", [team.team_id for team in catalog.teams])
 
 
 def _index_entry(catalog: Catalog, tool: Tool) -> Json:
     return {
-        "terms": terms_of(catalog, tool),
+        "entry": search_entry(catalog, tool)._asdict(),
         "server": [tool.server_id],
         "team": tool_access_of(catalog)[tool.tool_id].teams(),
         "status": statuses_of(catalog, tool),

@@ -14,7 +14,8 @@ from toolcrib.model.catalog import Inventory
 from toolcrib.model.entities import Tool
 from toolcrib.model.fields import PermissionLevel
 from toolcrib.queries.access import access_of
-from toolcrib.queries.search import search
+from toolcrib.queries.search.index import index_tools
+from toolcrib.queries.search.ranking import search
 from toolcrib.queries.tools import STATUSES, select_tools
 from toolcrib.report.discovery import data as data
 from toolcrib.report.discovery import text as text
@@ -59,15 +60,19 @@ def list_tools(catalog: Inventory, output_format: str, **filters: Any) -> int:
 def search_tools(words: tuple[str, ...], limit: int, catalog: Inventory, output_format: str, **filters: Any) -> int:
     """Find tools by name, description, tag or parameter, best first.
 
-    The tools that have the most of the words are shown. A word in a name counts for more than one in a description.
+    An exact name or id comes first, and tools that are not served come last. Rare words count for more. Typos, word
+    forms, joined words and everyday synonyms are forgiven.
     """
-    matches = search(catalog, " ".join(words), select_tools(catalog, **filters))
+    tool_ids = [tool.tool_id for tool in select_tools(catalog, **filters)]
+    matches, corrections = search(index_tools(catalog), " ".join(words), tool_ids)
     shown = matches[: limit or None]
     if output_format == "json":
-        rows = [data.tool_row(catalog, match.tool) | {"matched": match.fields} for match in shown]
-        write_json({"tools": rows, "total": len(matches)})
+        rows = [data.tool_row(catalog, catalog.tool(match.tool_id)) | {"matched": match.fields} for match in shown]
+        write_json({"tools": rows, "total": len(matches), "corrections": corrections})
         return 0
-    _print_tools(catalog, [match.tool for match in shown], filters["tags"])
+    for typed, word in corrections.items():
+        stderr(f"Searched for `{word}` in place of `{typed}`.")
+    _print_tools(catalog, [catalog.tool(match.tool_id) for match in shown], filters["tags"])
     if len(shown) < len(matches):
         stderr(f"The best {len(shown)} of {counted(len(matches), 'tool')}. --limit 0 shows all.")
     return 0

@@ -1,0 +1,1 @@
+"""Ranked search. The site's static/ranking.js repeats these steps on the same tables."""
