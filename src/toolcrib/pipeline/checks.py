@@ -20,7 +20,7 @@ from toolcrib.pipeline.positions import add_positions
 from toolcrib.rules import policy as policies
 from toolcrib.rules.advice.lints import excess_tools, in_use
 from toolcrib.rules.advice.windows import check_windows
-from toolcrib.rules.index import index_of
+from toolcrib.rules.index import index_of, replaced_tools, replacement_of
 from toolcrib.rules.scopes import check_consistency, check_history, check_numbering, lint
 from toolcrib.rules.table import RULES
 from toolcrib.source.limits import MAX_FINDINGS, too_many_findings
@@ -138,6 +138,13 @@ def _lint_changed_files(delta: Delta) -> Iterator[Finding]:
     for was, binding in _bindings_with_new_names(delta):
         if (excess := excess_tools(index_of(delta.head), binding)) and excess > excess_tools(index_of(delta.base), was):
             earlier[binding.path] = was
+    # A replacement is withdrawn in its own files, not in that of the tool which names it.
+    withdrawn = {
+        now.tool_id for before, now in delta.changed_access if now and now.obstacle() and not before.obstacle()
+    }
+    for tool in replaced_tools(delta.head) if withdrawn else ():
+        if replacement_of(tool) in withdrawn:
+            earlier[tool.path] = delta.entry_before(tool)
     findings = _collect(lint(delta.head, lambda entry: entry.path in earlier))
     paths = {before.path for finding in findings if (before := earlier.get(finding.path))}
     known = {_identity(f) for f in _collect(lint(delta.base, lambda entry: entry.path in paths))} if paths else set()

@@ -5,7 +5,7 @@ from functools import partial, singledispatch
 from typing import Literal, NamedTuple
 
 from toolcrib.basics.json_values import Pointer
-from toolcrib.model.file_models import BindingFile
+from toolcrib.model.file_models import BindingFile, ToolFile
 from toolcrib.model.resolution import ToolAccess
 from toolcrib.model.snapshot import Entry, Snapshot
 
@@ -22,7 +22,7 @@ class IdReference(NamedTuple):
 
 
 class RegistryIndex(NamedTuple):
-    """It holds no schema and no file of any server, so it can be made without loading them."""
+    """It holds no schema, and can be made without loading the servers that a change leaves alone."""
 
     team_ids: Collection[str]
     server_ids: Collection[str]
@@ -30,14 +30,30 @@ class RegistryIndex(NamedTuple):
     bindings: Mapping[str, Entry[BindingFile]]
     invocable: Callable[[str], Sequence[ToolAccess]]  # the tools that a team may invoke
     server_references: Callable[[], Iterable[IdReference]]  # it may leave out those whose team or tool exists
+    access_to: Callable[[str], ToolAccess | None]
+    replaced_tools: Callable[[], Iterable[Entry[ToolFile]]]  # it may leave out those that a change cannot concern
 
 
 @singledispatch  # so that another kind of snapshot can bring its own
 def index_of(snapshot: Snapshot) -> RegistryIndex:
-    references = partial(server_references, snapshot)
     return RegistryIndex(
-        snapshot.teams, snapshot.servers, snapshot.tools, snapshot.bindings, snapshot.invocable, references
+        team_ids=snapshot.teams,
+        server_ids=snapshot.servers,
+        tool_ids=snapshot.tools,
+        bindings=snapshot.bindings,
+        invocable=snapshot.invocable,
+        server_references=partial(server_references, snapshot),
+        access_to=snapshot.tool_access.get,
+        replaced_tools=partial(replaced_tools, snapshot),
     )
+
+
+def replaced_tools(snapshot: Snapshot) -> Iterator[Entry[ToolFile]]:
+    return (tool for tool in snapshot.tools.values() if replacement_of(tool))
+
+
+def replacement_of(tool: Entry[ToolFile]) -> str | None:
+    return tool.data.deprecated.replaced_by if tool.data.deprecated else None
 
 
 def server_references(snapshot: Snapshot) -> Iterator[IdReference]:
@@ -45,7 +61,7 @@ def server_references(snapshot: Snapshot) -> Iterator[IdReference]:
     for server_id, server in snapshot.servers.items():
         yield IdReference("team", server.data.owner_team, server_id, server.path, ("owner_team",))
     for tool_id, tool in snapshot.tools.items():
-        if tool.data.deprecated and (successor := tool.data.deprecated.replaced_by):
+        if successor := replacement_of(tool):
             yield IdReference("tool", successor, tool_id, tool.path, ("deprecated", "replaced_by"))
     for tool_id, access in snapshot.access.items():
         seen = set()

@@ -77,7 +77,7 @@ LINTS: Checks[Callable[[Snapshot, FileFilter], Findings], Callable[[RegistryInde
         adapters.lint_unused_steps,
         providers.lint_refused_schemas,
     ],
-    registry=[lints.lint_binding_sizes],
+    registry=[lints.lint_binding_sizes, lints.lint_replacements],
 )
 
 # With a delta, these check only what it adds or edits.

@@ -11,7 +11,7 @@ from toolcrib.model.layout import server_of
 from toolcrib.model.resolution import ToolAccess
 from toolcrib.model.snapshot import Snapshot
 from toolcrib.pipeline.cache.records import ServerRecord, access_from
-from toolcrib.rules.index import RegistryIndex, index_of, server_references
+from toolcrib.rules.index import RegistryIndex, index_of, replaced_tools, server_references
 from toolcrib.source.loading.loader import Loaded
 
 
@@ -66,6 +66,8 @@ class PartialSnapshot(Snapshot):
             bindings=self.bindings,
             invocable=self.invocable,
             server_references=partial(server_references, self),
+            access_to=self.tool_access.get,
+            replaced_tools=partial(replaced_tools, self),
         )
 
     def resolves_recorded_references(self) -> bool:

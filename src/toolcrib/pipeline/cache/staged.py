@@ -1,11 +1,11 @@
 """Check the index against a commit, loading only the servers that changed or have no record."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import replace
 
 from toolcrib.model.errors import ToolcribError
-from toolcrib.model.layout import is_yaml, place_of
+from toolcrib.model.layout import is_yaml, place_of, server_of
 from toolcrib.pipeline.cache.keys import cache_key
 from toolcrib.pipeline.cache.partial import NotLoadedError, RecordedServers, partial_snapshot
 from toolcrib.pipeline.cache.records import ServerRecord, records_of_servers
@@ -49,7 +49,7 @@ def _is_confined(folders: StagedFolders) -> bool:
 def _check_changed_servers(git: Git, prefix: str, commit: str, folders: StagedFolders) -> Outcome | None:
     home, key = git.common_folder / FOLDER, cache_key(git, prefix, folders)
     stored = {name: row for name, row in read_records(home, key).items() if row.tree_id == folders.servers.get(name)}
-    records = {name: record for name, record in stored.items() if name not in folders.changed_servers}
+    records = _unconcerned(stored, folders.changed_servers)
 
     tree = _without(index_tree(git, prefix, folders.paths_without(records)), records)
     if _has_misplaced_files(tree):
@@ -57,8 +57,8 @@ def _check_changed_servers(git: Git, prefix: str, commit: str, folders: StagedFo
     head = load(tree)
     if new := _new_records(git, head, folders):
         write_records(home, key, stored | new)
-        records |= new
-        head = load(_without(tree, new), like=head)
+        records |= _unconcerned(new, folders.changed_servers)
+        head = load(_without(tree, records), like=head)
     base = load(_without(commit_tree(git, commit, prefix, folders.paths_without(records)), records), like=head)
 
     recorded = RecordedServers(records)
@@ -67,6 +67,15 @@ def _check_changed_servers(git: Git, prefix: str, commit: str, folders: StagedFo
     if not (has_kept_all and now.resolves_recorded_references()):
         return None
     return check(replace(head, snapshot=now), replace(base, snapshot=before))
+
+
+def _unconcerned(records: Mapping[str, ServerRecord], changed: Collection[str]) -> dict[str, ServerRecord]:
+    """The records of the servers that are unchanged, and name no tool of a changed one as a replacement."""
+    return {
+        name: record
+        for name, record in records.items()
+        if name not in changed and not any(server_of(each) in changed for each in record.references.get("tool", ()))
+    }
 
 
 def _new_records(git: Git, head: Loaded, folders: StagedFolders) -> dict[str, ServerRecord]:

@@ -11,7 +11,7 @@ from toolcrib.model.findings import Finding
 from toolcrib.model.layout import folder_of, server_of
 from toolcrib.model.snapshot import Entry, Snapshot
 from toolcrib.rules.consistency.bindings import SELECTING_KEYS
-from toolcrib.rules.index import RegistryIndex
+from toolcrib.rules.index import RegistryIndex, replacement_of
 
 FileFilter = Callable[[Entry[FileModel]], bool]
 
@@ -93,6 +93,15 @@ def lint_renames(binding: Entry[BindingFile]) -> Iterator[Finding]:
     if binding.is_valid(*SELECTING_KEYS):
         for tool_id, name in binding.data.rename.items():
             yield from _portable_name(binding, ("rename", tool_id), name)
+
+
+def lint_replacements(index: RegistryIndex, wanted: FileFilter) -> Iterator[Finding]:
+    for tool in filter(wanted, index.replaced_tools()):
+        access = index.access_to(replacement_of(tool) or "")
+        if access and (obstacle := access.obstacle()):
+            message = f"{tool.place.id} sends its teams to {access.tool_id}, which is not served ({obstacle})"
+            hint = f"serve it, or name another with `toolcrib deprecate {tool.place.id} --replaced-by TOOL_ID`"
+            yield tool.finding("replacement-not-served", ("deprecated", "replaced_by"), message, hint)
 
 
 def lint_binding_sizes(index: RegistryIndex, wanted: FileFilter) -> Iterator[Finding]:
