@@ -193,6 +193,9 @@ _NOTICES = _rules(
 
 _LINTS = _rules(
     "lint", "warning",
+    ("replacement-not-served", "A deprecated tool's `replaced_by` names a tool that is not served.",
+     "Its teams are told to move to a tool that is disabled, wholly yanked, or on a server that is decommissioned "
+     "or staging."),
     ("pin-unbridged", "A team's calls may fail on the version that its server runs.",
      "A server runs one schema, so a pin alone keeps nobody working. Bridge the window with `toolcrib adapt`, or move "
      "the team. Waive it, for the tool_id, if the server itself accepts both forms: `drift` verifies that. `validate` "

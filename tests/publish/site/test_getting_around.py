@@ -116,13 +116,13 @@ def test_the_matrixs_header_leaves_room_and_hides_no_row_that_is_jumped_to(visit
 def test_the_matrix_has_filters_and_marks_what_is_destructive(visit, large):
     page = visit("access.html?team=team-01&level=invoke", large)
     expect(page.locator(".matrix thead th:visible")).to_have_text(["Tool", "team-01"])
-    expect(page.locator("[scope=row]:visible")).to_have_text(["t1 destructive"] * 10)
+    expect(page.locator("[scope=row]:visible")).to_have_text(["t1 destructive"] * 9)  # a to i are on this page
     page.select_option("[name=level]", "admin")
     expect(page.locator("#nothing")).to_be_visible()
     page.select_option("[name=team]", "")
     expect(page.locator(".matrix thead th:visible")).to_have_text(["Tool", "data", "team-00"])
     page.select_option("[name=behaviour]", "destructive")
-    expect(page.locator("#found")).to_contain_text("10 of")
+    expect(page.locator("#found")).to_have_text("9 of 91 tools on this page")
     assert page.locator(".pager a").last.get_attribute("href").endswith("?level=admin&behaviour=destructive")
 
 
