@@ -133,6 +133,14 @@ def test_the_allow_list_has_the_servers_in_service_each_once(full):
     ]
 
 
+def test_build_says_which_server_the_allow_list_would_hide(full):
+    assert "will hide" not in full.run("build").err
+    add_server(full, "private", url="${PRIVATE_URL}")
+    assert "managed-settings.json will hide private" in full.run("build").err
+    full.append("registry/registry.yaml", "\ngateway: https://mcp.example.com\n")
+    assert "will hide" not in full.run("build").err
+
+
 def test_the_official_registrys_format_has_the_remote_servers_in_service(full):
     add_server(full, "events", transport="sse", url="HTTPS://example.com/${TENANT}/sse", description="Long\n" * 50)
     files = build(full)
@@ -156,6 +164,8 @@ def test_a_servers_entry_gets_a_new_version_when_it_changes_and_only_then(full):
         return built_json(full, "mcp-registry/servers/warehouse/server.json")["version"]
 
     first = version()
+    # The official registry would order a SemVer number by precedence, which a hash does not raise.
+    assert first.startswith("rev-")
     full.replace(f"{QUERY}/tool.yaml", "read-only", "harmless")
     assert version() == first
     full.replace("registry/servers/warehouse/server.yaml", ".com/mcp", ".com/v2")

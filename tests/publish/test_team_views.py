@@ -48,7 +48,9 @@ def test_a_view_holds_what_the_team_may_discover_and_answers_as_the_whole_catalo
         assert {grant.team_id for grant in view.access} <= {team.team_id}
         for question in (["access", team.team_id], ["config", team.team_id, "--client", "claude-code"]):
             answers = [full.run(*question, "--catalog", path) for path in ("dist", f"dist/teams/{team.team_id}")]
-            assert answers[0] == answers[1]
+            assert (answers[0].code, answers[0].out) == (answers[1].code, answers[1].out)
+            # Only from a view does `config` warn that the deny list is partial.
+            assert answers[0].err == answers[1].err or "partial" in answers[1].err
 
 
 def test_a_team_with_no_grant_sees_only_itself(repo):

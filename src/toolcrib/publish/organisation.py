@@ -18,7 +18,9 @@ _LONGEST_TEXT = 100
 
 
 def organisation_files(catalog: Catalog) -> Iterator[File]:
-    yield "managed-settings.json", [indented({"allowedMcpServers": _allow_list(catalog)})]
+    # Without the second key, the allow lists of a user and a project are added to this one.
+    settings = {"allowedMcpServers": _allow_list(catalog), "allowManagedMcpServersOnly": True}
+    yield "managed-settings.json", [indented(settings)]
     if catalog.namespace is None:
         return
     entries = []
@@ -31,8 +33,13 @@ def organisation_files(catalog: Catalog) -> Iterator[File]:
 
 
 def export_omissions(catalog: Catalog) -> Iterator[str]:
-    """A sentence for each remote server that the official registry's format cannot describe."""
+    """A sentence for each remote server that the allow list or the official registry's format cannot describe."""
     for server in _remote(catalog):
+        if REFERENCE.match(server.url) and not catalog.gateway:
+            yield (
+                f"managed-settings.json will hide {server.server_id}: a `serverUrl` that starts with a variable "
+                "matches nothing. Write out the scheme and the host in its server.yaml."
+            )
         if catalog.namespace and (reason := _why_unsupported(catalog.namespace, server)):
             yield f"{server.server_id} is left out of mcp-registry/: {reason}."
 
@@ -81,8 +88,9 @@ def _server_json(namespace: str, server: MCPServer) -> JsonObject:
         "remotes": [remote],
     }
     # Here tools have versions and servers have none. A registry wants a new one whenever the entry changes.
+    # It orders a version that is not SemVer by the time of publishing, where `1.0.0+hash` would never be the latest.
     revision = hashlib.sha256(canonical(content).encode()).hexdigest()[:12]
-    return {"$schema": _SCHEMA, **content, "version": f"1.0.0+{revision}"}
+    return {"$schema": _SCHEMA, **content, "version": f"rev-{revision}"}
 
 
 def _template(key: str, text: str) -> JsonObject:

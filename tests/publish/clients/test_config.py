@@ -57,10 +57,12 @@ def test_only_servers_with_a_served_tool_that_the_team_may_invoke_appear(full, c
 
 def test_the_artifact_holds_what_the_command_prints(full):
     files = build(full)
+    view = ("--catalog", "dist/teams/support/catalog.json")
     for client in CLIENTS:
-        for name, text in config(full, client, "--format", "json").json["files"].items():
+        for name, text in config(full, client, *view, "--format", "json").json["files"].items():
             assert files[f"teams/support/clients/{client}/{name}"].decode() == text
-            assert config(full, client, "--file", name).out == text
+            assert config(full, client, *view, "--file", name).out == text
+        assert config(full, client).out == config(full, client, *view).out
 
 
 @pytest.mark.parametrize(("client", "key"), [("codex", "enabled_tools"), ("gemini", "includeTools")])
@@ -70,16 +72,63 @@ def test_an_allow_list_has_the_granted_tools_by_their_mcp_names(full, client, ke
         "notes": ["findNotes"],
         "warehouse": ["query"],
     }
-    assert config(full, client).err == ""
+    assert "until its folder is trusted" in config(full, client).err
+    assert "restrict" not in config(full, client).err
 
 
-def test_a_deny_list_names_only_what_the_team_may_discover_and_says_that_it_is_partial(full):
+def denied(repo, *arguments):
+    return config(repo, "claude-code", "--file", "settings.json", *arguments).json["permissions"]["deny"]
+
+
+def test_a_deny_list_from_a_teams_view_names_only_what_it_may_discover_and_says_that_it_is_partial(full):
     add_tool(full, "warehouse/seen", {"support": "discover"}, name="look.only")
     add_tool(full, "warehouse/hidden")
-    denied = config(full, "claude-code", "--file", "settings.json").json["permissions"]["deny"]
-    assert denied == ["mcp__warehouse__export", "mcp__warehouse__look_only"]
-    notes = config(full, "claude-code").err
+    build(full)
+    view = ("--catalog", "dist/teams/support/catalog.json")
+    assert denied(full, *view) == ["mcp__warehouse__export", "mcp__warehouse__look_only"]
+    notes = config(full, "claude-code", *view).err
     assert "partial" in notes and "--file settings.json" in notes and "hidden" not in notes
+
+
+def test_a_revoked_tool_is_denied_wherever_the_whole_registry_is_at_hand(repo):
+    add_tool(repo, "warehouse/purge", {"support": "invoke"})
+    assert denied(repo) == []
+    assert repo.run("revoke", "support", "warehouse/purge").code == 0
+    build(repo)
+    for source in ((), ("--catalog", "dist/catalog.json")):
+        assert denied(repo, *source) == ["mcp__warehouse__purge"]
+        assert "partial" not in config(repo, "claude-code", *source).err
+
+
+def test_claude_code_gets_another_name_for_a_server_whose_own_it_keeps(repo):
+    for server in ("workspace", "workspace-mcp", "computer-use"):
+        add_server(repo, server)
+        add_tool(repo, f"{server}/{server}", {"support": "invoke"})
+    add_tool(repo, "workspace/wipe")
+    assert set(servers(repo, "claude-code")) == {"computer-use-mcp", "warehouse", "workspace-mcp", "workspace-mcp-mcp"}
+    assert denied(repo) == ["mcp__workspace-mcp-mcp__wipe"]
+    assert "computer-use is called computer-use-mcp here" in config(repo, "claude-code").err
+    assert "workspace" in servers(repo, "vscode")
+
+
+def test_claude_code_says_which_variable_it_would_send_empty(repo):
+    add_server(repo, "web", headers={"Authorization": "Bearer ${NPM_TOKEN}", "X-Key": "${WEB_KEY}"})
+    add_server(repo, "local", command="run", env={"NPM_TOKEN": "${NPM_TOKEN}"})
+    for server in ("web", "local"):
+        add_tool(repo, f"{server}/{server}", {"support": "invoke"})
+    [note] = [line for line in config(repo, "claude-code").err.splitlines() if "empty" in line]
+    assert "`${NPM_TOKEN}` to web empty" in note
+
+
+def test_gemini_says_what_it_would_expand(repo):
+    assert "$" not in config(repo, "gemini").err
+    add_server(repo, "odata", url="https://example.com/mcp?$top=5&price=$")
+    add_server(repo, "local", command="run", args=["${ROOT}"], env={"PASSWORD": "${DB_PASSWORD}"})
+    for server in ("odata", "local"):
+        add_tool(repo, f"{server}/{server}", {"support": "invoke"})
+    notes = config(repo, "gemini").err
+    assert "reads `$top` as a variable, so odata" in notes and "so local" not in notes
+    assert "twice: in the value of DB_PASSWORD, write" in notes
 
 
 @pytest.mark.parametrize("client", ["vscode", "cursor", "cline"])
@@ -124,13 +173,12 @@ def test_a_server_that_codex_cannot_be_given_is_left_out_with_the_reason(repo, k
     assert why in config(repo, "codex").err
 
 
-def test_codex_gets_no_dot_in_a_name_and_no_name_twice(repo):
+def test_codex_keeps_a_dot_in_a_name(repo):
     for index, server in enumerate(("eu.db", "eu-db")):
         add_server(repo, server)
         add_tool(repo, f"{server}/tool{index}", {"support": "invoke"})
     found = servers(repo, "codex")
-    assert (found["eu-db-"]["enabled_tools"], found["eu-db"]["enabled_tools"]) == (["tool0"], ["tool1"])
-    assert "eu.db is called eu-db- here" in config(repo, "codex").err
+    assert (found["eu.db"]["enabled_tools"], found["eu-db"]["enabled_tools"]) == (["tool0"], ["tool1"])
 
 
 def test_codex_never_hands_one_servers_secret_to_another(repo):

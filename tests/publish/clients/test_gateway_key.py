@@ -27,14 +27,15 @@ def test_every_transport_is_reached_through_the_gateway_unless_direct(full, clie
     for server_id, entry in found.items():
         assert entry.pop("type", "http") in ("http", "streamableHttp")
         assert entry == {"url": f"{GATEWAY}/teams/support/servers/{server_id}/mcp"}
-    assert config(full, client).err == ""
+    assert [note for note in config(full, client).err.splitlines() if "is trusted" not in note] == []
     assert config(full, client, "--include-staging", "--direct") == before
 
 
 def test_the_artifact_points_at_the_gateway(full):
     set_gateway(full)
     files = build(full)
-    assert json.loads(files["managed-settings.json"]) == {"allowedMcpServers": [{"serverUrl": f"{GATEWAY}/*"}]}
+    managed = json.loads(files["managed-settings.json"])
+    assert managed == {"allowedMcpServers": [{"serverUrl": f"{GATEWAY}/*"}], "allowManagedMcpServersOnly": True}
     assert not any(b"TOKEN" in content for path, content in files.items() if "/clients/" in path)
     built = files["teams/support/clients/claude-code/mcp.json"].decode()
     assert GATEWAY in built

@@ -1,13 +1,16 @@
 """A team's servers, in each MCP client's own configuration format."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from toolcrib.model.catalog import Inventory
+from toolcrib.publish.clients.claude_code import claude_code
 from toolcrib.publish.clients.codex import codex
-from toolcrib.publish.clients.json_clients import claude_code, cline, cursor, gemini, vscode
-from toolcrib.publish.clients.servers import ClientConfig, team_servers
+from toolcrib.publish.clients.gemini import gemini
+from toolcrib.publish.clients.json_clients import cline, cursor, vscode
+from toolcrib.publish.clients.servers import ClientConfig, KnownTools, may_be_team_view, team_servers
 
-__all__ = ["CLIENTS", "ClientConfig", "client_configs"]
+__all__ = ["CLIENTS", "ClientConfig", "KnownTools", "client_configs", "may_be_team_view"]
 
 _WRITERS = {
     "claude-code": claude_code,
@@ -27,8 +30,12 @@ def client_configs(
     *,
     direct: bool = False,
     token_variable: str | None = None,
+    known: KnownTools | None = None,
+    clients: Sequence[str] = CLIENTS,
 ) -> dict[str, ClientConfig]:
-    """The team's configuration for each client. The whole catalog and the team's own view give the same result.
+    """The team's configuration for each client.
+
+    It names no tool that the team may not discover, unless `known` is given: a deny list then has those too.
 
     It points at the catalog's gateway, if there is one and it is not to be `direct`. Clients then sign in with OAuth,
     or send the token in `token_variable`.
@@ -40,8 +47,8 @@ def client_configs(
         elif catalog.gateway and not direct:
             servers.append(each.through(catalog.gateway, team_id, token_variable))
         else:
-            servers.append(each)
+            servers.append(known.add_to(each) if known else each)
     if not servers and not caveats:
         caveats.append(f"There is no server to configure: {team_id} may invoke no tool that is served.")
-    configs = {client: write(servers) for client, write in _WRITERS.items()}
+    configs = {client: _WRITERS[client](servers) for client in clients}
     return {client: replace(config, caveats=(*caveats, *config.caveats)) for client, config in configs.items()}

@@ -7,13 +7,12 @@ from toolcrib.basics.json_values import Json
 from toolcrib.model.entities import MCPServer
 from toolcrib.model.fields import JsonObject
 from toolcrib.model.secrets import REFERENCE
-from toolcrib.publish.clients.servers import ClientConfig, TeamServer
+from toolcrib.publish.clients.servers import ClientConfig, TeamServer, trust_caveat
 
 
 def codex(servers: Sequence[TeamServer]) -> ClientConfig:
     tables, caveats = [], []
     values: dict[str, str] = {}  # what each variable of the user's has to hold
-    taken = {each.server.server_id for each in servers}
     for each in servers:
         server = each.server
         if reason := _why_unsupported(server):
@@ -32,23 +31,14 @@ def codex(servers: Sequence[TeamServer]) -> ClientConfig:
         ]
         table["enabled_tools"] = () if each.is_enforced else each.allowed
         rows = (f"{key} = {_toml(value)}\n" for key, value in table.items() if value)
-        if (key := _server_key(server.server_id, taken)) != server.server_id:
-            caveats.append(f"{server.server_id} is called {key} here: Codex refuses a dot in a server's name.")
-            taken.add(key)
-        tables.append(f"[mcp_servers.{key}]\n{''.join(rows)}")
+        tables.append(f"[mcp_servers.{_key(server.server_id)}]\n{''.join(rows)}")
+    caveats += trust_caveat("Codex", bool(tables))
     return ClientConfig("config.toml", ".codex/config.toml", "\n".join(tables) or "[mcp_servers]\n", tuple(caveats))
 
 
 def _variables_read(table: JsonObject) -> list[str]:
     names = [*table.get("env_vars", ()), *table.get("env_http_headers", {}).values(), table.get("bearer_token_env_var")]
     return [name for name in names if name]
-
-
-def _server_key(server_id: str, taken: set[str]) -> str:
-    key = server_id.replace(".", "-")
-    while key != server_id and key in taken:
-        key += "-"
-    return key
 
 
 def _why_unsupported(server: MCPServer) -> str | None:

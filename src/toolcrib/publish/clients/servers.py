@@ -1,8 +1,9 @@
 """What a team's clients connect to, and what a client's configuration consists of."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
+from toolcrib.basics.text import listed
 from toolcrib.model.catalog import Inventory, discoverable
 from toolcrib.model.entities import MCPServer
 from toolcrib.model.layout import server_of
@@ -24,13 +25,15 @@ class ClientConfig:
 
 @dataclass(frozen=True, slots=True)
 class TeamServer:
-    """A server and the team's tools on it. Nothing here depends on a tool that the team may not discover."""
+    """A server and the team's tools on it. Only `hidden` depends on tools that the team may not discover."""
 
     server: MCPServer
     allowed: tuple[str, ...]  # tool names
     refused: tuple[str, ...]  # the team may discover these, but not invoke them, or they are not served
     owned: bool
     is_enforced: bool = False  # by the gateway, so the client need not restrict anything
+    hidden: tuple[str, ...] = ()  # the server's other tools, as far as they are known
+    is_complete: bool = False  # every registered tool of the server is in one of the three
 
     @property
     def needs_restricting(self) -> bool:
@@ -51,6 +54,43 @@ class TeamServer:
             registered_at=own.registered_at,
         )
         return TeamServer(server, self.allowed, (), self.owned, is_enforced=True)
+
+
+@dataclass(frozen=True, slots=True)
+class KnownTools:
+    """The names of all of a catalog's tools, whoever may discover them."""
+
+    by_server: Mapping[str, Sequence[str]]
+    is_complete: bool
+
+    @classmethod
+    def of(cls, catalog: Inventory, is_complete: bool) -> "KnownTools":
+        by_server: dict[str, list[str]] = {}
+        for tool in catalog.tools:
+            by_server.setdefault(tool.server_id, []).append(tool.name)
+        return cls(by_server, is_complete)
+
+    def add_to(self, each: TeamServer) -> TeamServer:
+        hidden = set(self.by_server[each.server.server_id]).difference(each.allowed, each.refused)
+        return replace(each, hidden=tuple(sorted(hidden)), is_complete=self.is_complete)
+
+
+def may_be_team_view(catalog: Inventory) -> bool:
+    """Whether a catalog holds no more than one team's view would. A view does not say that it is one."""
+    if catalog.digest is None or catalog.bindings:
+        return False
+    grantees = {grant.team_id for grant in (*catalog.access, *catalog.temporary_access)}
+    own_nothing = {team.team_id for team in catalog.teams} - {server.owner_team for server in catalog.servers}
+    return len(grantees | own_nothing) <= 1
+
+
+def server_ids(servers: Sequence[TeamServer]) -> str:
+    return listed(each.server.server_id for each in servers)
+
+
+def trust_caveat(client: str, has_servers: bool) -> tuple[str, ...]:
+    caveat = f"{client} ignores a project's servers until its folder is trusted: start it there, and say so when asked."
+    return (caveat,) if has_servers else ()
 
 
 def team_servers(catalog: Inventory, team_id: str, include_staging: bool) -> list[TeamServer]:

@@ -9,7 +9,7 @@ from toolcrib.cli.output import stderr, write, write_json
 from toolcrib.model.catalog import Inventory
 from toolcrib.model.errors import ToolcribError
 from toolcrib.model.secrets import REFERENCE
-from toolcrib.publish.clients import CLIENTS, client_configs
+from toolcrib.publish.clients import CLIENTS, KnownTools, client_configs, may_be_team_view
 
 
 @click.command()
@@ -51,7 +51,10 @@ def config(
         raise ToolcribError("--token-variable is for a configuration that points at a gateway", hint)
     if token_variable is not None and not REFERENCE.fullmatch(f"${{{token_variable}}}"):
         raise ToolcribError("--token-variable is not a variable's name", "give a name such as MCP_TOKEN, not the token")
-    made = client_configs(catalog, team, include_staging, direct=direct, token_variable=token_variable)[client]
+    known = KnownTools.of(catalog, is_complete=not may_be_team_view(catalog))
+    made = client_configs(catalog, team, include_staging, direct=direct, token_variable=token_variable, known=known)[
+        client
+    ]
     if file_name is not None and file_name not in made.files:
         raise ToolcribError(f"{client} has no file `{file_name}`", f"its files are: {listed(made.files)}")
     if output_format == "json":
