@@ -1,4 +1,4 @@
-"""Claude Code, Codex and Gemini CLI on generated configuration. `make test-clients` runs this, and `make test` does not."""
+"""Claude Code, Codex and Gemini CLI on generated configuration. Only `make test-clients` runs this."""
 
 import json
 import re
@@ -17,14 +17,21 @@ from toolcrib.publish.clients.claude_code import WITHHELD_VARIABLES
 SERVERS = ("eu.web", "events", "local", "workspace")
 CLAUDE_NAMES = ("eu.web", "events", "local", "workspace-mcp")
 VARIABLES = {"WEB_TOKEN": "made-up-for-the-web", "LOCAL_TOKEN": "made-up-for-stdio"}
-# It answers as the web servers do, once it has written down the variable that it was given.
+# It writes down the variable that it was given. With the SDK to import, it would miss a client's timeout when busy.
 STDIO_SERVER = """
-import os, pathlib, sys
-from mcp.server.mcpserver import MCPServer
+import json, os, pathlib, sys
 pathlib.Path(sys.argv[1]).write_text(os.environ.get("API_TOKEN", ""))
-server = MCPServer("local")
-server.add_tool(lambda: "done", name="act")
-server.run("stdio")
+about = {"name": "local", "version": "1"}
+results = {
+    "initialize": {"protocolVersion": "2025-11-25", "capabilities": {"tools": {}}, "serverInfo": about},
+    "tools/list": {"tools": [{"name": "act", "inputSchema": {"type": "object", "properties": {}}}]},
+    "ping": {},
+}
+for request in map(json.loads, sys.stdin):
+    if "id" in request:
+        unknown = {"error": {"code": -32601, "message": "Method not found"}}
+        answer = {"result": results[request["method"]]} if request["method"] in results else unknown
+        print(json.dumps({"jsonrpc": "2.0", "id": request["id"], **answer}), flush=True)
 """
 
 
@@ -65,7 +72,9 @@ def company(tmp_path, web):
     company = Company(tmp_path / "company")
     (tmp_path / "local.py").write_text(STDIO_SERVER)
     arguments = [str(tmp_path / "local.py"), str(tmp_path / "given to local")]
-    company.server("local", transport="stdio", command=sys.executable, args=arguments, env={"API_TOKEN": "${LOCAL_TOKEN}"})
+    company.server(
+        "local", transport="stdio", command=sys.executable, args=arguments, env={"API_TOKEN": "${LOCAL_TOKEN}"}
+    )
     company.server("eu.web", transport="http", url=f"{web[0]}/mcp", headers={"Authorization": "Bearer ${WEB_TOKEN}"})
     company.server("events", transport="sse", url=f"{web[0]}/sse")
     company.server("workspace", transport="http", url=f"{web[0]}/mcp")
@@ -107,7 +116,9 @@ def header(requests, name):
     return {request[name] for request in requests if name in request}
 
 
-@pytest.mark.parametrize(("client", "names"), [("claude-code", CLAUDE_NAMES), ("gemini", SERVERS)], ids=["claude", "gemini"])
+@pytest.mark.parametrize(
+    ("client", "names"), [("claude-code", CLAUDE_NAMES), ("gemini", SERVERS)], ids=["claude", "gemini"]
+)
 class TestAClientThatConnects:
     @pytest.fixture
     def list_servers(self, user, client):
