@@ -196,3 +196,132 @@ def test_a_declared_break_needs_covering_and_only_upwards():
 )
 def test_results_are_proved_the_other_way(old, new, steps, state):
     assert window_of(release(returning(old), returning(new), result=steps)).state == state
+
+
+def either(*variants):
+    return {"type": "object", "oneOf": list(variants)}
+
+
+def entries(schema):
+    return {"type": "object", "additionalProperties": schema}
+
+
+X, Y = obj(x={}), obj(y={})  # Any value fits them, so that only their going is a break.
+A_X, B_X, A_Y, B_Y = (variant(kind, **{name: {}}) for name in "xy" for kind in "ab")
+TO_X, ITEMS_TO_X, TO_Q = rename("/y", "/x"), rename("/blocks/*/y", "/blocks/*/x"), rename("/query", "/q")
+# The earlier result, a later one that has all of it, a later one that lacks a part, and the steps.
+RESULTS = {
+    "a variant": (either(A_X, B_X), either(A_Y, B_Y), either(A_Y, variant("b")), TO_X),
+    "a variant of an item": (blocks(A_X, B_X), blocks(A_Y, B_Y), blocks(A_Y, variant("b")), ITEMS_TO_X),
+    "a variant that the array must have beside another": (
+        blocks(A_X, B_X),
+        blocks(A_Y, B_Y),
+        obj(blocks=array(either(A_Y, variant("b")), contains=variant("a"))),
+        ITEMS_TO_X,
+    ),
+    "a variant that no step reaches": (
+        obj(q=TEXT, o=either(A_X, B_X)),
+        obj(query=TEXT, o=either(B_X, A_X)),
+        obj(query=TEXT, o=either(A_X, variant("b"))),
+        TO_Q,
+    ),
+    "the items of one variant": (
+        either(variant("a", rows=array(X)), variant("b", rows=array(X))),
+        either(variant("a", list=array(X)), variant("b", list=array(X))),
+        either(variant("a", list=array(X)), variant("b", list=array(Y))),
+        rename("/list", "/rows"),
+    ),
+    "a condition": (
+        obj(q=TEXT, x={}),
+        obj(query=TEXT, x={}),
+        obj(query=TEXT) | {"dependentSchemas": {"query": X}},
+        TO_Q,
+    ),
+    "a map's entries": (obj(q=TEXT, m=entries(X)), obj(query=TEXT, m=entries(X)), obj(query=TEXT, m=entries(Y)), TO_Q),
+    "the entries beside a step": (
+        obj(q=TEXT) | entries(X),
+        obj("query", query=TEXT) | entries(X) | {"not": {"required": ["q"]}},
+        obj("query", query=TEXT) | entries(Y) | {"not": {"required": ["q"]}},
+        TO_Q,
+    ),
+    "an object that may be null": (
+        X,
+        obj(o={"anyOf": [Y, {"type": "null"}]}),
+        obj(o={"anyOf": [obj(z=TEXT), {"type": "null"}]}),
+        rename("/o/y", "/x"),
+    ),
+    "an object that a step makes": (obj(o=X), Y, obj(z=TEXT), rename("/y", "/o/x")),
+    "a wrapped object": (obj(o=array(X)), obj(o=X), obj(o=obj(closed=True)), step("wrap", "/o")),
+    "an object that takes a dropped one's place": (
+        obj(o=X),
+        obj(o=Y, p=X),
+        obj(o=Y, p=Y),
+        step("drop", "/o"),
+        rename("/p", "/o"),
+    ),
+    "an object with a default": (obj(o=X), obj(o=X), obj(o=Y), step("default", "/o", value={})),
+    "an object above a default": (obj(o=X), obj(o=obj(closed=True)), obj(), step("default", "/o/x", value="")),
+}
+
+
+@pytest.mark.parametrize("name", RESULTS)
+def test_a_result_property_must_be_able_to_come_wherever_it_could(name):
+    old, whole, lacking, *steps = RESULTS[name]
+    assert window_of(release(returning(old), returning(whole), result=steps)).reasons == ()
+    assert "is gone from 2.0.0" in window_of(release(returning(old), returning(lacking), result=steps)).why
+
+
+def test_a_result_property_that_is_given_up_stays_so_under_its_earlier_name():
+    versions = {"1.0.0": returning(X), "2.0.0": returning(Y), "3.0.0": returning(obj())}
+    adapters = [{"to": "2.0.0", "result": [TO_X]}, {"to": "3.0.0", "result": [step("drop", "/y")]}]
+    assert window_of(catalog_of(versions, adapters)).state == "bridged"
+
+
+def mirrored(header):
+    return TEXT | {"x-mcp-header": header}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "steps", "state"),
+    [
+        (Q, obj(query=mirrored("Q")), [TO_QUERY], "unbridged"),
+        (obj(q=mirrored("Q")), obj(query=mirrored("Query")), [TO_QUERY], "unbridged"),
+        (obj(q=mirrored("Q")), obj(query=mirrored("q")), [TO_QUERY], "bridged"),
+        (obj(o=Q), obj(p=obj(q=mirrored("Q"))), [rename("/o", "/p")], "unbridged"),
+        (Q, obj(query=TEXT, region=mirrored("R")), [TO_QUERY], "bridged"),
+        (Q, obj(q=TEXT, region=mirrored("R")), [step("default", "/region", value="eu")], "unbridged"),
+        (obj(q=mirrored("Q")), obj(q=mirrored("Q")), [step("translate", "/q", values={"eu": "EU"})], "unbridged"),
+    ],
+)
+def test_a_header_is_followed_through_the_steps(old, new, steps, state):
+    window = window_of(release(old, new, *steps))
+    assert (window.state, "x-mcp-header" in window.why) == (state, state == "unbridged")
+
+
+def test_a_new_discriminator_is_seen_through_the_steps():
+    pets = {"oneOf": [obj(name, kind={"const": name}, **{name: TEXT}) for name in ("cat", "dog")]}
+    tagged = pets | {"discriminator": {"propertyName": "kind"}}
+    to_animal = rename("/pet", "/animal")
+    window = window_of(release(obj(pet=pets), obj(animal=tagged), to_animal))
+    assert "discriminator" in window.why
+    assert "kind" not in window.example.value["pet"]
+    assert window_of(release(obj(pet=tagged), obj(animal=tagged), to_animal)).state == "bridged"
+
+
+def test_an_example_inside_the_schema_overrules_the_assumption_too():
+    new = obj(p=obj(q=TEXT, n=NUMBER))
+    for sample, state in (({"q": "x"}, "bridged"), ({"q": "x", "n": "many"}, "unbridged")):
+        for old in (obj(o=Q | {"default": sample}), obj(o=Q) | {"examples": [{"o": sample}]}):
+            assert window_of(release(old, new, rename("/o", "/p"))).state == state
+
+
+def test_no_adapter_makes_a_task_of_a_call():
+    def requiring_tasks(catalog):
+        fields = catalog.model_dump(by_alias=True, exclude_unset=True)
+        fields["tools"][0]["execution"] = {"taskSupport": "required"}
+        return window_of(type(catalog)(**fields))
+
+    declared = {"input_schema": QUERY, "declared_breaking": True}
+    assert "as a task" in requiring_tasks(release(Q, QUERY, TO_QUERY)).why
+    assert "as a task" in requiring_tasks(release(Q, declared, TO_QUERY, covers_break="Harmless.")).why
+    assert requiring_tasks(catalog_of({"1.0.0": Q, "1.1.0": obj("q", q=TEXT, n=NUMBER)})).state == "compatible"

@@ -3,18 +3,19 @@
 from toolcrib.basics.json_values import Json
 from toolcrib.changes.verdicts import Cause, Judgement
 from toolcrib.compat.result import Change, Kind
+from toolcrib.model.calls.tasks import task_support
 
 TASKS_REQUIRED = 'execution.taskSupport is now "required", so a plain call is refused'
 
 
 def starts_requiring_tasks(old: Json, new: Json) -> bool:
     """Whether a server with the `execution` of `new` refuses the plain calls that `old` allowed."""
-    return _task_support(new) == "required" != _task_support(old)
+    return task_support(new) == "required" != task_support(old)
 
 
 def with_execution(judgement: Judgement, old: Json, new: Json) -> Judgement:
     """The judgement of a tool's schemas, and of the change from one `execution` to another."""
-    before, now = _task_support(old), _task_support(new)
+    before, now = task_support(old), task_support(new)
     if before == now:
         return judgement
     kind: Kind
@@ -28,8 +29,3 @@ def with_execution(judgement: Judgement, old: Json, new: Json) -> Judgement:
     if cause.blocks:
         return Judgement("breaking", (cause, *judgement.causes), identical=False)
     return Judgement(judgement.verdict, (*judgement.causes, cause), identical=False)
-
-
-def _task_support(execution: Json) -> str:
-    value = execution.get("taskSupport") if isinstance(execution, dict) else None
-    return str(value) if value in ("optional", "required") else "forbidden"

@@ -25,9 +25,6 @@ WindowState = Literal["compatible", "bridged", "unbridged"]
 
 BRIDGE_CAVEAT = "a bridge holds only for calls that go through the gateway or `prepare_call`"
 
-# Breaks that no validator shows, so that no proof about values speaks for them.
-_BEYOND_VALIDATION = ("header-changed", "discriminator-changed", "nullable-changed", "unicode-changed")
-
 
 @dataclass(frozen=True, slots=True)
 class Window:
@@ -40,6 +37,7 @@ class Window:
     reasons: tuple[str, ...] = ()  # why it is unbridged
     example: Example | None = None  # a call or a result that shows it
     declared_by: str | None = None  # a version on the way that declares a break, which no adapter covers
+    needs_tasks: bool = False  # the tool must be called as a task, which no adapter can do for a caller
     judged: bool = True  # False: one of the tool's files has an error, which is reported where it is
 
     @property
@@ -133,10 +131,16 @@ def _judge(route: "Route", step: Step, strict: bool) -> Window:
     reasons = [reason for reason, _ in faults]
     if route.declared_break:
         reasons.append(f"{route.declared_break} declares a break that no schema shows")
+    # `execution` is no part of a version, so any release that may break could be the one that began to require tasks.
+    needs_tasks = route.routes.requires_tasks and bool(route.adapters or step.needs_migration)
+    if needs_tasks:
+        reasons.append(f"the tool must be called as a task, and callers of {route.version} may make plain calls")
     state: WindowState = "unbridged" if reasons else "bridged" if route.adapters else "compatible"
     adapters = tuple(adapter.to for adapter in route.adapters)
     example = faults[0][1] if faults else None
-    return Window(route.version, route.running, state, adapters, tuple(reasons), example, route.declared_break)
+    return Window(
+        route.version, route.running, state, adapters, tuple(reasons), example, route.declared_break, needs_tasks
+    )
 
 
 _Fault = tuple[str, Example | None]
@@ -149,25 +153,16 @@ def _call_faults(route: "Route", step: Step, strict: bool) -> list[_Fault]:
         if (faults := _blockers(step, "input")) or unchanged:
             return faults
 
-    from toolcrib.compat.adapters.proof import call_gap, parameter_gap
+    from toolcrib.compat.adapters.proof import call_gap, parameter_gap, reading_gap
 
     if route.calls.steps:
-        proved = _gap_faults(call_gap(route.calls, strict), route, "input")
-        return proved + _blockers(step, "input", _BEYOND_VALIDATION) if proved else _beyond_the_proof(route, step)
+        gap = call_gap(route.calls, strict)
+        if not (gap or strict):
+            gap = reading_gap(route.calls, route.routes.versions[route.version].examples)
+        return _gap_faults(gap, route, "input")
     # The strict reading allows a parameter to go, but a call that uses it is refused all the same.
     gap = parameter_gap(route.calls, strict)
     return _gap_faults(gap if gap and (gap.shown or strict) else None, route, "input")
-
-
-def _beyond_the_proof(route: "Route", step: Step) -> list[_Fault]:
-    """The default reading assumes that some keys were never sent. A version's own examples show what was."""
-    from toolcrib.compat.adapters.proof import Gap
-
-    faults = _blockers(step, "input", _BEYOND_VALIDATION)
-    for call in route.routes.versions[route.version].examples:
-        obstacles = tuple(each for each in route.calls.carry(call)[1] if each.kind not in ("invalid", "unreadable"))
-        faults += _gap_faults(Gap(obstacles, True, call) if obstacles else None, route, "input")
-    return faults
 
 
 def _result_faults(route: "Route", step: Step, strict: bool) -> list[_Fault]:
@@ -179,13 +174,11 @@ def _result_faults(route: "Route", step: Step, strict: bool) -> list[_Fault]:
 
     from toolcrib.compat.adapters.proof import result_gap
 
-    return _gap_faults(result_gap(route.results, strict), route, "output") + _blockers(
-        step, "output", _BEYOND_VALIDATION
-    )
+    return _gap_faults(result_gap(route.results, strict), route, "output")
 
 
-def _blockers(step: Step, side: Side, rules: tuple[str, ...] = ()) -> list[_Fault]:
-    causes = (c for c in step.judgement.blockers if c.side == side and (not rules or c.change.rule in rules))
+def _blockers(step: Step, side: Side) -> list[_Fault]:
+    causes = (cause for cause in step.judgement.blockers if cause.side == side)
     return [(cause.message, _example_of(cause, step)) for cause in causes]
 
 
@@ -221,6 +214,13 @@ def _reason(obstacle: "Obstacle", route: "Route", side: Side) -> str:
             return f"{place} is gone from {route.running}, and no step renames or drops it"
         case "missing":
             return f"{place} is gone from {route.running}, and no `result` step supplies or drops it"
+        case "missing-inside":
+            return f"a property inside {place if obstacle.pointer else 'the result'} is gone from {route.running}"
+        case "header":
+            header = f"x-mcp-header {obstacle.detail}"
+            return f"{place} has {header} in {route.running}, and calls of {route.version} lack that header or value"
+        case "untagged":
+            return f"the adapted call lacks a tag that a `discriminator` of {route.running} needs, at {place}"
         case "unreviewed":
             return f"{place} is a parameter of {route.running} that {route.version} does not declare"
         case "only":

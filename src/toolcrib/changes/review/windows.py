@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from toolcrib.basics import semver
 from toolcrib.changes.delta import Delta
+from toolcrib.changes.execution import starts_requiring_tasks
 from toolcrib.changes.moves import is_rollback, step_from_base
 from toolcrib.changes.shims import waived_tools
 from toolcrib.changes.windows import Window, Windows, callers_of, teams_in_windows
@@ -64,12 +65,16 @@ def _changed_tools(delta: Delta, unwaived: set[str]) -> Iterator[tuple[ToolAcces
         earlier_id = delta.tools_before.get(tool_id)
         before = delta.base.tool_access.get(earlier_id or "")
         # Who called a tool whose files had errors is unknown, and their repair must be able to merge.
-        if earlier_id is None or (before and (tool_id in changed or _has_other_adapters(delta, tool_id))):
+        if earlier_id is None or (before and (tool_id in changed or _has_other_routes(delta, tool_id))):
             yield before, now
 
 
-def _has_other_adapters(delta: Delta, tool_id: str) -> bool:
-    now, before = delta.head.adapters.get(tool_id), delta.base.adapters.get(delta.tools_before.get(tool_id, ""))
+def _has_other_routes(delta: Delta, tool_id: str) -> bool:
+    """Whether the tool's adapters differ, or it starts to require tasks."""
+    earlier_id = delta.tools_before[tool_id]
+    if starts_requiring_tasks(delta.base.tools[earlier_id].data.execution, delta.head.tools[tool_id].data.execution):
+        return True
+    now, before = delta.head.adapters.get(tool_id), delta.base.adapters.get(earlier_id)
     return not now.has_same_data(before) if now else before is not None
 
 
@@ -82,4 +87,4 @@ def _has_other_contracts(delta: Delta, tool_id: str, ends: tuple[str, str]) -> b
     if tool_id not in delta.head.adapters and before.keys() <= versions.keys():
         top = max(semver.precedence(end)[:3] for end in ends)
         versions = {n: v for n, v in versions.items() if n in before or semver.precedence(n)[:3] <= top}
-    return _has_other_adapters(delta, tool_id) or not all(v.has_same_data(before.get(n)) for n, v in versions.items())
+    return _has_other_routes(delta, tool_id) or not all(v.has_same_data(before.get(n)) for n, v in versions.items())

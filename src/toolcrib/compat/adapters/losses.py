@@ -24,18 +24,18 @@ from toolcrib.compat.logic.translation import Translator
 from toolcrib.compat.schema.document import SchemaNode
 
 # A key that neither schema nor any step names, in a path. JSON text cannot hold this one.
-_UNNAMED = "\ud800"
+UNNAMED = "\ud800"
 
 
-class _Way(NamedTuple):
+class Way(NamedTuple):
     """A way from an object or array to some of its parts."""
 
     token: str | int
-    matching: Sequence[str] = ()  # For `_UNNAMED`: the patterns that the keys match,
+    matching: tuple[str, ...] = ()  # For `UNNAMED`: the patterns that the keys match,
     names: Term = FALSE  # and the keys themselves.
 
 
-class _Declared(NamedTuple):
+class SourcePlace(NamedTuple):
     """A place in the source's values, and what must hold on the way for it to have these subschemas."""
 
     pointer: Pointer
@@ -61,26 +61,26 @@ class Losses:
         """The adapted calls in which a key that the source declared stands where the target ignores it."""
         named = {token for step in steps for path in named_paths(step) for token in path if isinstance(token, str)}
         found: list[Term] = []
-        queue = [_Declared((), self._source.root, ())]
+        queue = [SourcePlace((), self._source.root, ())]
         for place in queue:
             if (end := destination(steps, place.pointer, of_value=True)) is None:
                 continue
             old, guards = place.position, self._guards_of(place.position)
-            if not _reaches_into(steps, place.pointer):
+            if not reaches_into(steps, place.pointer):
                 found.append(self._at(steps, place, end, partial(self._within, old)))
                 continue
             for way in self._ways(old.widest, self._target.at(end), named):
                 for node, guard in guards.items():
                     self._terms.budget.spend()
-                    seeds = _schemas(node, way)
-                    inner = _Declared(
+                    seeds = schemas_for(node, way)
+                    inner = SourcePlace(
                         (*place.pointer, way.token), self._source.position(seeds, "nested"), (*place.conditions, guard)
                     )
                     if declares(node, str(way.token)) and isinstance(way.token, str):
                         found += self._key_lost(steps, inner)
                     if not inner.position.has_declarations:
                         continue
-                    if way.token != _UNNAMED:
+                    if way.token != UNNAMED:
                         queue.append(inner)
                     else:
                         found.append(self._entries_lost(steps, place, end, way, inner))
@@ -91,17 +91,12 @@ class Losses:
         name = str(path[-1])
         return self._along(declarations.root, path[:-1], {}, lambda position: self._ignores(position, name))
 
-    def declared_at(self, declarations: Declarations, path: Pointer) -> Term:
-        """The values with an object for which the key at `path` is declared, whether or not it is there."""
-        name = str(path[-1])
-        return self._along(declarations.root, path[:-1], {}, lambda position: self._declaring(position, name))
-
-    def _key_lost(self, steps: Sequence[AdapterStep], key: _Declared) -> Iterator[Term]:
+    def _key_lost(self, steps: Sequence[AdapterStep], key: SourcePlace) -> Iterator[Term]:
         if end := destination(steps, key.pointer):
             yield self._at(steps, key, end[:-1], lambda new: self._ignores(new, str(end[-1])))
 
     def _entries_lost(
-        self, steps: Sequence[AdapterStep], place: _Declared, end: Pointer, way: _Way, entry: _Declared
+        self, steps: Sequence[AdapterStep], place: SourcePlace, end: Pointer, way: Way, entry: SourcePlace
     ) -> Term:
         """For the entries of a map, which no step can reach into."""
         given = self._as_given(entry.conditions[-1])
@@ -112,19 +107,25 @@ class Losses:
         return self._at(steps, place, end, in_entries)
 
     def _at(
-        self, steps: Sequence[AdapterStep], place: _Declared, end: Pointer, then: Callable[[Position], Term]
+        self,
+        steps: Sequence[AdapterStep],
+        place: SourcePlace,
+        end: Pointer,
+        then: Callable[[Position], Term],
+        was: Term = TRUE,
     ) -> Term:
         """The adapted values in which `then` holds at `end`, and what is there came from `place`.
 
         No step moves a part out of an array's item. So each item on the way, like the root, can be asked what it was.
+        `was` is what the value at `place` must have fitted.
         """
-        terms, marks, rest = self._terms, {}, TRUE
+        terms, marks, rest = self._terms, {}, was
         for depth in reversed(range(len(place.pointer))):
             token = place.pointer[depth]
             if isinstance(token, int):
                 marks[len(destination(steps, place.pointer[: depth + 1], of_value=True) or ())] = self._as_given(rest)
                 rest = TRUE
-            rest = terms.all([place.conditions[depth], self._some(_Way(token), rest)])
+            rest = terms.all([place.conditions[depth], self._some(Way(token), rest)])
         root = len(destination(steps, (), of_value=True) or ())
         return self._along(self._target.root, end, marks | {root: self._as_given(rest)}, then)
 
@@ -142,7 +143,7 @@ class Losses:
         if depth == len(path):
             found = then(position)
         else:
-            found = self._follow(position, _Way(path[depth]), lambda p: self._along(p, path, marks, then, depth + 1))
+            found = self._follow(position, Way(path[depth]), lambda p: self._along(p, path, marks, then, depth + 1))
         return self._terms.all([found, marks.get(depth, TRUE)])
 
     def _within(self, old: Position, new: Position) -> Term:
@@ -157,31 +158,31 @@ class Losses:
             for way in self._ways(old.widest, new.widest, ()):
                 for node, guard in self._guards_of(old).items():
                     terms.budget.spend()
-                    if (inner := self._source.position(_schemas(node, way), "nested")).has_declarations:
+                    if (inner := self._source.position(schemas_for(node, way), "nested")).has_declarations:
                         below = self._follow(new, way, partial(self._within, inner))
                         found.append(terms.all([guard, below]))
             self._inside[old, new] = terms.any(found)
         return self._inside[old, new]
 
-    def _ways(self, old: Members, new: Members, named: Iterable[str]) -> Iterator[_Way]:
+    def _ways(self, old: Members, new: Members, named: Iterable[str]) -> Iterator[Way]:
         """Ways that between them reach every part for which `old` has a subschema."""
         terms = self._terms
-        yield from map(_Way, range(self._last_index + 1))
+        yield from map(Way, range(self._last_index + 1))
         if not (old.patterns or old.has_catch_all):
-            yield from map(_Way, old.declared)
+            yield from map(Way, old.declared)
             return
         names = sorted({*old.named, *new.named, *named})
-        yield from map(_Way, names)
+        yield from map(Way, names)
         patterns = sorted({*old.patterns, *new.patterns})
         for matching in (each for size in range(len(patterns) + 1) for each in combinations(patterns, size)):
             terms.budget.spend(100)
             tests = [terms.make(Pattern, p) if p in matching else ~terms.make(Pattern, p) for p in patterns]
-            yield _Way(_UNNAMED, matching, terms.all([~terms.values(names), *tests]))
+            yield Way(UNNAMED, matching, terms.all([~terms.values(names), *tests]))
 
-    def _follow(self, position: Position, way: _Way, then: Callable[[Position], Term]) -> Term:
+    def _follow(self, position: Position, way: Way, then: Callable[[Position], Term]) -> Term:
         """The values with a part, that way, of which `then` holds for the subschemas that apply to it."""
         terms, guards = self._terms, self._guards_of(position)
-        giving = [node for node in guards if _schemas(node, way)]
+        giving = [node for node in guards if schemas_for(node, way)]
         # These decide only whether the object is free-form, and so whether a key with no subschema is read.
         others = [node for node in guards if speaks_of_keys(node) and node not in giving]
 
@@ -199,7 +200,7 @@ class Losses:
 
         def part(nodes: tuple[SchemaNode, ...]) -> Position:
             members = position.owner.members(nodes, position.setting)
-            return members.member(None, way.matching) if way.token == _UNNAMED else members.part(way.token)
+            return members.member(None, way.matching) if way.token == UNNAMED else members.part(way.token)
 
         always, maybe = tuple(n for n in giving if guards[n] is TRUE), [n for n in giving if guards[n] is not TRUE]
         if not self._exclusive(tuple(guards[node] for node in maybe)):
@@ -215,11 +216,11 @@ class Losses:
             self._known_exclusive[conditions] = all(starmap(disjoint, combinations(map(outline, conditions), 2)))
         return self._known_exclusive[conditions]
 
-    def _some(self, way: _Way, term: Term) -> Term:
+    def _some(self, way: Way, term: Term) -> Term:
         if isinstance(way.token, int):
             start = max(way.token, 0)
             return self._terms.count(start, start + 1 if 0 <= way.token < self._last_index else None, term)
-        return self._terms.member(way.names, term) if way.token == _UNNAMED else self._terms.has(way.token, term)
+        return self._terms.member(way.names, term) if way.token == UNNAMED else self._terms.has(way.token, term)
 
     def _declaring(self, position: Position, name: str) -> Term:
         return self._terms.any([guard for node, guard in self._guards_of(position).items() if declares(node, name)])
@@ -254,10 +255,11 @@ class Losses:
         return ~test if arm.unless else test
 
 
-def _schemas(node: SchemaNode, way: _Way) -> tuple[SchemaNode, ...]:
+def schemas_for(node: SchemaNode, way: Way) -> tuple[SchemaNode, ...]:
+    """The subschemas that a node has for the parts that lie that way."""
     if isinstance(way.token, int):
         return item_schemas(node, way.token) or node.children(("unevaluatedItems",))
-    if way.token == _UNNAMED:
+    if way.token == UNNAMED:
         found = member_schemas(node, None, way.matching)
     else:
         patterns = node.keywords.get("patternProperties", ())
@@ -265,7 +267,7 @@ def _schemas(node: SchemaNode, way: _Way) -> tuple[SchemaNode, ...]:
     return found or node.children(("unevaluatedProperties",))
 
 
-def _reaches_into(steps: Sequence[AdapterStep], pointer: Pointer) -> bool:
+def reaches_into(steps: Sequence[AdapterStep], pointer: Pointer) -> bool:
     """Whether some step may change what is inside the value at `pointer`."""
     for index, step in enumerate(steps):
         now = destination(steps[:index], pointer, of_value=True)

@@ -1,16 +1,19 @@
 """Prove that a bridge carries every value across, or find one that it does not."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import chain, islice
 from typing import NamedTuple
 
 from toolcrib.basics.json_values import Json, Pointer
 from toolcrib.compat.adapters.bridge import Bridge, CallBridge, Obstacle
+from toolcrib.compat.adapters.extensions import missing_headers, with_tags_required
 from toolcrib.compat.adapters.search import BridgeSearch
-from toolcrib.compat.adapters.steps import AdapterStep, Default, Drop, Rename, destination, leads_to, origins
+from toolcrib.compat.adapters.steps import EACH, AdapterStep, Default, Drop, Rename, destination, leads_to, origins
 from toolcrib.compat.budget import Undecided
 from toolcrib.compat.logic.terms import Term
 from toolcrib.compat.schema import second_opinion
+from toolcrib.compat.schema.walk import sample_values
 
 
 class Gap(NamedTuple):
@@ -24,6 +27,14 @@ class Gap(NamedTuple):
 def call_gap(bridge: CallBridge, strict: bool) -> Gap | None:
     """None if it is proved that every call becomes one that the target accepts, and none loses a parameter."""
     return _first_gap(bridge, strict, _unfit, _losing)
+
+
+def reading_gap(bridge: CallBridge, calls: Sequence[Json]) -> Gap | None:
+    """What the default reading heeds besides: headers, discriminators, and examples, which show what callers sent.
+
+    `calls` are the source version's examples.
+    """
+    return _guarded(lambda: _unseen_by_validators(bridge, calls) or _refused_example(bridge, calls))
 
 
 def parameter_gap(bridge: CallBridge, strict: bool) -> Gap | None:
@@ -103,29 +114,76 @@ def _confirmed(search: BridgeSearch, goal: Callable[[BridgeSearch], Term]) -> Ga
     return disputed
 
 
-def _missing_property(search: BridgeSearch) -> Gap | None:
-    """A property that the target declares for some adapted result, and that no result can have."""
-    bridge, terms, steps = search.bridge, search.terms, search.bridge.steps
-    for path in bridge.target.paths:
-        if any(_supplies(bridge, path)):
-            continue
-        expected = search.preimages.through(steps, search.losses.declared_at(bridge.target, path))
-        if search.possible(terms.all([search.sent, expected])):
-            uses = terms.all([search.fitting(bridge.target), search.preimages.some(path)])
-            for value in search.examples(uses):
-                return Gap((Obstacle("missing", path),), True, value)
+def _unseen_by_validators(bridge: CallBridge, calls: Sequence[Json]) -> Gap | None:
+    for obstacle, call in missing_headers(bridge):
+        return Gap((obstacle,), True, call)
+    tagged = with_tags_required(bridge, calls)
+    gap = tagged and _first_gap(tagged, False, _unfit)
+    if not gap or not gap.shown:
+        return gap or None
+    return gap._replace(obstacles=tuple(each._replace(kind="untagged") for each in gap.obstacles))
+
+
+def _refused_example(bridge: CallBridge, calls: Sequence[Json]) -> Gap | None:
+    for call in chain(calls, _calls_with_samples(bridge)):
+        if obstacles := tuple(each for each in bridge.carry(call)[1] if each.kind not in ("invalid", "unreadable")):
+            return Gap(obstacles, True, call)
     return None
 
 
-def _supplies(bridge: Bridge, path: Pointer) -> Iterator[bool]:
-    """Whether the source declares what arrives at `path`, or a step writes it or gives it up."""
+def _calls_with_samples(bridge: CallBridge) -> Iterator[Json]:
+    """A call for each object or array under the source's `examples`, `example` or `default`."""
+    source = bridge.source
+    if not any(sample_values(each) for _, each in source.document.subschemas):
+        return
+    yield from (value for node in source.root.widest.nodes for value in sample_values(node.schema))
+    search = BridgeSearch(bridge, strict=True)
+    for path in (each for key in source.paths for each in (key, (*key, EACH))):
+        for value in (value for node in source.at(path).nodes for value in sample_values(node.schema) if value):
+            holding = search.preimages.some(path, search.terms.values([value]))
+            yield from islice(search.examples(search.terms.all([search.sent, holding])), 1)
+
+
+def _missing_property(search: BridgeSearch) -> Gap | None:
+    """A property that the target declares for some adapted result, and that this result has no way to have."""
+    bridge, terms, steps = search.bridge, search.terms, search.bridge.steps
+
+    def happens(adapted: Term) -> Term:
+        return terms.all([search.sent, search.preimages.through(steps, adapted)])
+
+    for path in bridge.target.paths:
+        if _is_settled(bridge, path):
+            continue
+        omitted = search.omissions.of_path(steps, path, list(_suppliers(steps, path)))
+        if search.possible(happens(omitted)):
+            uses = terms.all([search.fitting(bridge.target), search.preimages.some(path)])
+            for value in search.examples(uses):
+                return Gap((Obstacle("missing", path),), True, value)
+    for path, omitted in search.omissions.beyond_paths(steps):
+        if search.possible(happens(omitted)):
+            return Gap((Obstacle("missing-inside", path),))
+    return None
+
+
+def _is_settled(bridge: Bridge, path: Pointer) -> bool:
+    """Whether a step writes or gives up the property at `path`, or one above it that nothing else supplies."""
     steps = bridge.steps
-    yield any(bridge.source.declares(origin) for origin in origins(steps, path))
     for index, step in enumerate(steps):
-        if (written := _written(step)) and (end := destination(steps[index + 1 :], written)):
-            yield leads_to(path, end) or (leads_to(end, path) and not isinstance(step, Rename))
-        yield isinstance(step, Drop) and leads_to(step.path, path)
+        end = destination(steps[index + 1 :], step.path) if isinstance(step, Default | Drop) else None
+        if not (end and leads_to(end, path)):
+            continue
+        if len(end) == len(path) or not any(map(bridge.source.declares, _suppliers(steps, path[: len(end)]))):
+            return True
+    return False
 
 
-def _written(step: AdapterStep) -> Pointer | None:
-    return step.to if isinstance(step, Rename) else step.path if isinstance(step, Default) else None
+def _suppliers(steps: Sequence[AdapterStep], path: Pointer) -> Iterator[Pointer]:
+    """The origins of what is at `path`, and of each value for which a `rename` makes an object there."""
+    yield from origins(steps, path)
+    for index, step in enumerate(steps):
+        if not isinstance(step, Rename):
+            continue
+        for depth in range(step.shared + 1, len(step.to)):
+            end = destination(steps[index + 1 :], step.to[:depth])
+            if end and len(end) == len(path) and leads_to(end, path):
+                yield from origins(steps[:index], step.path)

@@ -9,6 +9,7 @@ from toolcrib.basics.json_values import Json, Pointer, Schema
 from toolcrib.compat.adapters.bridge import Bridge, CallBridge
 from toolcrib.compat.adapters.declarations import Declarations
 from toolcrib.compat.adapters.losses import Losses
+from toolcrib.compat.adapters.omissions import Omissions
 from toolcrib.compat.adapters.preimage import Preimages
 from toolcrib.compat.adapters.steps import named_paths, origins
 from toolcrib.compat.budget import Budget, Undecided
@@ -34,6 +35,10 @@ class BridgeSearch:
         )
         self.terms, self.preimages = pair.terms, Preimages(pair.solver)
         self.losses = Losses(pair.translator, bridge.source, bridge.target)
+
+    @cached_property
+    def omissions(self) -> Omissions:
+        return Omissions(self._pair.translator, self.bridge.source, self.bridge.target)
 
     def fitting(self, schema: Declarations) -> Term:
         return self._pair.translator.of(schema.document.root)

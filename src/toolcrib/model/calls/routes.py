@@ -6,9 +6,10 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from toolcrib.basics import semver
-from toolcrib.basics.json_values import same
+from toolcrib.basics.json_values import Json, same
 from toolcrib.compat.adapters.bridge import Bridge, CallBridge, Contract
 from toolcrib.model.adapters import Adapter
+from toolcrib.model.calls.tasks import task_support
 from toolcrib.model.resolution import declared_breaks
 
 if TYPE_CHECKING:
@@ -26,9 +27,11 @@ class Routes:
         versions: Mapping[str, "VersionFile | VersionInfo"],
         declared: Mapping[str, bool],
         adapters: Sequence[Adapter],
+        execution: Json = None,
     ) -> None:
         """`declared` says, for each version, whether its author declared a break."""
         self.versions, self.declared = versions, declared
+        self.requires_tasks = task_support(execution) == "required"
         self.adapters = sorted(adapters, key=lambda adapter: semver.precedence(adapter.to))
         self._routes: dict[tuple[str, str], Route] = {}
 
@@ -36,7 +39,8 @@ class Routes:
     def of_catalog(cls, catalog: "Inventory", tool_id: str) -> "Routes":
         versions = {version.semver: version for version in catalog.versions_of(tool_id)}
         declared = {number: version.declared_breaking for number, version in versions.items()}
-        return cls(versions, declared, catalog.tool(tool_id).adapters)
+        tool = catalog.tool(tool_id)
+        return cls(versions, declared, tool.adapters, tool.execution)
 
     @classmethod
     def of_snapshot(cls, snapshot: "Snapshot", tool_id: str) -> "Routes | None":
@@ -46,7 +50,8 @@ class Routes:
         if not readable or (entry and not entry.is_valid("adapters")):
             return None
         files = {number: each.data for number, each in versions.items()}
-        return cls(files, snapshot.declarations(tool_id), entry.data.adapters if entry else ())
+        adapters = entry.data.adapters if entry else ()
+        return cls(files, snapshot.declarations(tool_id), adapters, snapshot.tools[tool_id].data.execution)
 
     def between(self, version: str, running: str) -> "Route":
         if (version, running) not in self._routes:

@@ -63,6 +63,8 @@ def ways_to_close(access: ToolAccess, window: Window, teams: Sequence[str]) -> s
     move = f"move them with `toolcrib grant {','.join(teams)} {tool_id} --version {pin}`"
     if semver.precedence(window.version) > semver.precedence(window.end):
         return f"no adapter leads down: {move}, or deploy {window.version} and `toolcrib promote` it"
+    if window.needs_tasks:
+        return f"no adapter makes a task of a plain call: once their clients call it as a task, {move}"
     if window.declared_by:
         covering = f"say why as `covers_break` in the adapter to {window.declared_by}"
         return f"{move} or, if the break does them no harm, {covering}"
