@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run demo test generate clean
+.PHONY: run demo test test-clients generate clean
 
 run: .venv/installed ## Check and build the example registry
 	$(BIN)/toolcrib $(if $(wildcard .git),check,validate)
@@ -16,6 +16,9 @@ test: .venv/installed-dev ## Run every check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/pytest --numprocesses auto
+
+test-clients: .venv/installed-dev ## Install Claude Code, Codex and Gemini CLI, and run them on our configuration
+	bash .ci/clients
 
 generate: .venv/installed-dev ## Rewrite schemas/ and the generated docs
 	$(BIN)/python -m scripts.generate

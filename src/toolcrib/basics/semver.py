@@ -105,7 +105,7 @@ def is_range(text: str) -> bool:
 
 @lru_cache(maxsize=65536)
 def fits(version: str, version_range: str | None) -> bool:
-    """Whether npm would accept `version` for the range. With no range, every version fits."""
+    """Whether `version` is in the range, as in npm but for two cases in docs/format.md. No range allows any."""
     if version_range is None:
         return True
     parsed = _parsed_range(version_range)

@@ -8,7 +8,7 @@ from toolcrib.health.trends import ServerHealth
 from toolcrib.model.calls.usage import Usage
 from toolcrib.model.catalog import Catalog
 from toolcrib.publish.bindings import binding_files
-from toolcrib.publish.clients import client_configs
+from toolcrib.publish.clients import KnownTools, client_configs
 from toolcrib.publish.encoding import File, indented
 from toolcrib.publish.organisation import organisation_files
 from toolcrib.publish.site.assets import asset_files
@@ -39,9 +39,13 @@ def artifact_files(
 
 
 def _team_files(catalog: Catalog, pages: Pages) -> Iterator[File]:
+    known = KnownTools.of(catalog, is_complete=True)
     for team in catalog.teams:
         configs = client_configs(catalog, team.team_id)
-        yield pages.team(team, configs)
+        # A whole deny list names tools that the team may not discover, so it stays out of the team's own folder.
+        whole = client_configs(catalog, team.team_id, known=known, clients=["claude-code"])
+        yield f"deny-lists/{team.team_id}.json", [whole["claude-code"].files["settings.json"]]
+        yield pages.team(team, configs | whole)
         for client, config in configs.items():
             for name, text in config.files.items():
                 yield f"teams/{team.team_id}/clients/{client}/{name}", [text]

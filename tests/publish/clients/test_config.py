@@ -94,7 +94,9 @@ def test_a_revoked_tool_is_denied_wherever_the_whole_registry_is_at_hand(repo):
     add_tool(repo, "warehouse/purge", {"support": "invoke"})
     assert denied(repo) == []
     assert repo.run("revoke", "support", "warehouse/purge").code == 0
-    build(repo)
+    files = build(repo)
+    assert json.loads(files["deny-lists/support.json"]) == {"permissions": {"deny": ["mcp__warehouse__purge"]}}
+    assert b"mcp__warehouse__purge" in files["team/support.html"]
     for source in ((), ("--catalog", "dist/catalog.json")):
         assert denied(repo, *source) == ["mcp__warehouse__purge"]
         assert "partial" not in config(repo, "claude-code", *source).err

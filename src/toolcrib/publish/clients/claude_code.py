@@ -10,8 +10,12 @@ from toolcrib.publish.clients.servers import ClientConfig, TeamServer, server_id
 from toolcrib.publish.encoding import indented
 
 _RESERVED_NAMES = ("workspace", "computer-use")
-# Credentials that Claude Code keeps from remote servers. It publishes no full list.
-WITHHELD_VARIABLES = frozenset({"AWS_SESSION_TOKEN", "NPM_TOKEN"})
+# Credentials that Claude Code keeps from remote servers. `make test-clients` confirms these, and there may be more.
+WITHHELD_VARIABLES = frozenset(
+    {"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "NODE_AUTH_TOKEN", "NPM_TOKEN"}
+    | {"AWS_BEARER_TOKEN_BEDROCK", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"}
+    | {"AZURE_CLIENT_SECRET", "GOOGLE_APPLICATION_CREDENTIALS"}
+)
 
 
 def claude_code(servers: Sequence[TeamServer]) -> ClientConfig:
@@ -62,7 +66,7 @@ def _server_caveats(key: str, each: TeamServer) -> Iterator[str]:
     server = each.server
     if key != server.server_id:
         yield f"{server.server_id} is called {key} here: Claude Code keeps that name, and loads no server that has it."
-    used = {name for text in (server.url, *server.headers.values()) for name in REFERENCE.findall(text)}
+    used = {name for text in server.headers.values() for name in REFERENCE.findall(text)}
     where = "with --token-variable" if each.is_enforced else "in its server.yaml"
     for name in sorted(used & WITHHELD_VARIABLES):
         yield f"Claude Code sends `${{{name}}}` to {server.server_id} empty: name another variable {where}."
