@@ -7,6 +7,7 @@ import argparse
 import os
 import sys
 import tempfile
+from collections import Counter
 from pathlib import Path
 
 from tests.pipeline.cache.sequences import SEQUENCES_A_SEED, hunt
@@ -23,13 +24,16 @@ def main() -> int:
     os.environ |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "EMAIL": "hunt@example.com"}
     os.environ |= dict.fromkeys(("GIT_AUTHOR_NAME", "GIT_COMMITTER_NAME"), "Hunt")
     seeds = range(arguments.first_seed, arguments.first_seed - (-arguments.sequences // SEQUENCES_A_SEED))
-    with tempfile.TemporaryDirectory() as folder:
-        differences, tally = hunt(Path(folder), seeds)
-    for seed, number, cached, full in differences:
-        print(f"seed {seed}, sequence {number}:\n  cached: {cached}\n  full: {full}")
+    tally = Counter(differences=0)
+    for seed in seeds:
+        with tempfile.TemporaryDirectory() as folder:
+            differences, counts = hunt(Path(folder), [seed])
+        for _, number, cached, full in differences:
+            print(f"seed {seed}, sequence {number}:\n  cached: {cached}\n  full: {full}")
+        tally.update(counts, differences=len(differences))
+        print(f"seed {seed}: {tally['sequences']:,} sequences, {tally['differences']} differences", flush=True)
     print(*(f"{count:9,} {kind}" for kind, count in tally.most_common()), sep="\n")
-    print(f"{len(differences):9,} differences")
-    return int(bool(differences))
+    return int(bool(tally["differences"]))
 
 
 if __name__ == "__main__":

@@ -47,6 +47,31 @@ def test_check_judges_no_window_that_the_change_leaves_alone(repo, monkeypatch):
     assert ok(repo.check()).rules() == []
 
 
+def test_a_new_version_has_a_window_judged_again_only_if_it_can_matter(repo, monkeypatch):
+    open_unbridged(repo)
+    judged, judge = [], windows._judge
+    monkeypatch.setattr(windows, "_judge", lambda route, *more: judged.append(route.version) or judge(route, *more))
+    repo.add_version("2.1.0", 200)
+    assert (ok(repo.check()).rules(), judged) == ([], [])
+    repo.add_version("0.9.0")
+    ok(repo.check())
+    assert "1.0.0" in judged
+
+    add_adapter(repo)
+    repo.commit()
+    judged.clear()
+    repo.add_version("2.2.0", 300)
+    ok(repo.check())
+    assert "1.0.0" in judged
+
+
+def test_validate_judges_no_window_if_the_rule_is_off(repo, monkeypatch):
+    open_unbridged(repo)
+    repo.append("registry/registry.yaml", "policy: {rules: {pin-unbridged: off}}\n")
+    monkeypatch.setattr(windows, "_judge", None)
+    assert ok(repo.validate()).rules() == []
+
+
 def test_as_an_error_it_stops_a_release_until_there_is_an_adapter(strict):
     before = files(strict)
     refused = release_renamed(strict)

@@ -7,7 +7,8 @@ registry  The `RegistryIndex`: ids, bindings, who may invoke what, and what each
 
 A history check is given both revisions. In the server scope it may also read the teams, the bindings and the ids
 of the servers, to follow renames and to name who is affected. In the registry scope it reads what the index has,
-and the schemas of two tools only where a binding's name passes from one to the other.
+and the schemas of two tools only where a binding's name passes from one to the other. While the settings and the
+bindings stay the same, it reaches an unchanged server only through `invocable` and by id, never by iterating.
 
 Not listed: `drift.py`, which needs a server's answer; the notices in `policy.py`, which need all the findings; and
 `windows.check_windows` (server scope), which costs too much to run wherever advice is given.
