@@ -64,3 +64,12 @@ def test_import_bumps_a_command_and_its_tools_together(fleet):
     )
     assert tools(fleet) == ["svc/add", "svc/shout"]
     assert "gone" not in fleet.repo.read("registry/servers/svc/server.yaml")
+
+
+def test_a_transport_that_the_file_leaves_open_is_found_by_asking(fleet, sdk_origin):
+    # Only a URL that ends in /sse is taken for SSE, and the variable hides that this one does.
+    servers = {"events": {"url": f"{sdk_origin}/${{ADOPT_TEST_PATH:-sse}}"}}
+    result = ok(adopt(fleet, servers))
+    assert "transport: sse" in fleet.repo.read("registry/servers/events/server.yaml")
+    assert (tools(fleet), "does not say" in result.out) == (["events/add", "events/shout"], False)
+    assert "Nothing to change." in ok(adopt(fleet, servers)).out

@@ -213,6 +213,7 @@ def random_endpoint(rng, for_codex):
 @pytest.mark.parametrize("client", CLIENTS)
 def test_what_config_writes_adopt_reads_back(repo, client):
     rng = random.Random(client)
+    shutil.rmtree(repo.root / "registry/bindings")  # in which the copies of one tool would clash
     fresh = Repo(shutil.copytree(repo.root, repo.root.with_name("fresh")))
     servers = {
         f"{rng.choice(['s', 'S-', 's_', 's.'])}{index}": random_endpoint(rng, client == "codex") for index in range(40)

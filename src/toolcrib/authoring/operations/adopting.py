@@ -1,7 +1,7 @@
 """Register the servers that another program's file describes, and then their tools."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
 
@@ -46,7 +46,11 @@ class Adoption:
         defaults = {name: text for server in self.servers.values() for name, text in server.defaults.items()}
         unset = {name: text for name, text in defaults.items() if not environment.get(name)}
         given = unset | {name: text for name, text in self.secrets.items() if not _PLACEHOLDER.fullmatch(text)}
-        return {name: text for name, text in given.items() if "\0" not in text}
+
+        def filled(text: str) -> str:
+            return REFERENCE.sub(lambda found: environment.get(found[1], found[0]), text)
+
+        return {name: filled(text) for name, text in given.items() if "\0" not in text}
 
 
 def adopt_servers(draft: Draft, servers: Sequence[ConfiguredServer], owner: str, source: str) -> Adoption:
@@ -71,6 +75,7 @@ def _draft_servers(
     draft: Draft, servers: Sequence[ConfiguredServer], owner: str, source: str, refused: Mapping[str, tuple[str, str]]
 ) -> Adoption:
     ids = _ids(draft, servers)
+    ids |= {s.name: "server" for s in servers if holds_secret(s.name)}  # variables are named after an id
     cuts = {s.name: cut_at_secrets(ids[s.name], s.endpoint) for s in servers if not s.error}
     marked = [Secret(text, variable_name(ids[s.name], "secret")) for s in servers for text in sorted(s.secrets)]
     known = KnownSecrets([*(secret for cut in cuts.values() for secret in secrets_in(cut)), *marked])
@@ -139,6 +144,8 @@ def _compare_with_registered(
     entry, given = draft.snapshot.servers[server_id], texts_of(server.endpoint)
     registered = texts_of(entry.data.model_dump())
     differing = [at[0] for at in registered if at not in cut]
+    if server.endpoint["transport"] != entry.data.transport and not server.is_transport_guessed:
+        differing.append("transport")
     secrets: dict[str, str] = {}
     for at, pieces in cut.items():
         pattern = "".join(REFERENCE.pattern if isinstance(piece, Secret) else re.escape(piece) for piece in pieces)
@@ -193,6 +200,9 @@ def _register(
     if server.left_out:
         message = f"  Left out: {listed(map(shorten, server.left_out), 50)}"
         draft.did("settings-left-out", server_id, message, settings=server.left_out)
+    if server.is_transport_guessed:
+        message = f"  The file does not say whether it speaks http or sse, and {values['transport']} is registered"
+        draft.did("transport-guessed", server_id, message, transport=values["transport"])
     if server.is_disabled:
         draft.did("staged", server_id, "  It is switched off in the file, so its deployment_status is staging")
 
@@ -226,6 +236,28 @@ def servers_to_ask(draft: Draft, adoption: Adoption) -> list[MCPServer]:
         else:
             servers.append(to_server(server_id, entry.data))
     return servers
+
+
+def ask_finding_transports(
+    servers: Sequence[MCPServer],
+    new: Mapping[str, ConfiguredServer],
+    ask: Callable[[Sequence[MCPServer]], list[Answer]],
+) -> list[Answer]:
+    """Ask the servers. Where a guessed transport fails, try the other, as clients do, and note in `new` what works."""
+    answers = {answer.server_id: answer for answer in ask(servers)}
+    guessed = {server_id for server_id, server in new.items() if server.is_transport_guessed} & answers.keys()
+    others = {
+        server.server_id: server.model_copy(update={"transport": "sse" if server.transport == "http" else "http"})
+        for server in servers
+        if server.server_id in guessed and not answers[server.server_id].connected
+    }
+    for answer in ask(list(others.values())):
+        if answer.connected:
+            answers[answer.server_id] = answer
+            new[answer.server_id].endpoint["transport"] = others[answer.server_id].transport
+    for server_id in guessed:
+        new[server_id].is_transport_guessed = not answers[server_id].connected
+    return list(answers.values())
 
 
 def adopt_tools(draft: Draft, servers: Iterable[MCPServer], answers: Iterable[Answer]) -> None:

@@ -48,7 +48,9 @@ def read_client_entry(server: ConfiguredServer, entry: Json, expands_bare: bool)
         return {name: translated(value, key, name) for name, value in members if value is not None}
 
     url = next((translated(entry[key], key).strip() for key in _URL_KEYS if entry.get(key)), None)
-    transport = _transport(entry, url)
+    stated = next((entry[key] for key in _TYPE_KEYS if entry.get(key)), "http" if entry.get("httpUrl") else None)
+    transport = _transport(entry, stated, url)
+    server.is_transport_guessed = stated is None and transport != "stdio"
     if transport == "stdio":
         words = _command_line(entry)
         flags = [word if word.startswith("-") else "" for word in ("", *words)]
@@ -66,8 +68,7 @@ def read_client_entry(server: ConfiguredServer, entry: Json, expands_bare: bool)
     server.left_out += [f"`{key}`" for key, value in entry.items() if key not in read and value]
 
 
-def _transport(entry: JsonObject, url: str | None) -> str:
-    stated = next((entry[key] for key in _TYPE_KEYS if entry.get(key)), "http" if entry.get("httpUrl") else None)
+def _transport(entry: JsonObject, stated: Json, url: str | None) -> str:
     if stated is None and bool(url) == bool(entry.get("command")):
         problem = "both a `command` and a `url`" if url else "neither a `command` nor a `url`"
         raise EntryError(f"it has {problem}", "give it the one by which clients reach it")

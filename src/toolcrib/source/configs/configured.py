@@ -21,6 +21,7 @@ class ConfiguredServer:
     title: str | None = None
     description: str | None = None
     endpoint: JsonObject = field(default_factory=dict, repr=False)  # keys of server.yaml, `transport` to `env`
+    is_transport_guessed: bool = False  # the file gives a URL, and does not say whether it speaks http or sse
     is_disabled: bool = False
     defaults: dict[str, str] = field(default_factory=dict, repr=False)  # what the file gives a variable that is unset
     secrets: set[str] = field(default_factory=set, repr=False)  # the values that the file marks as secret

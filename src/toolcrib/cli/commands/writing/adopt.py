@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 from toolcrib.authoring.draft import drafting
-from toolcrib.authoring.operations.adopting import adopt_servers, adopt_tools, servers_to_ask
+from toolcrib.authoring.operations.adopting import adopt_servers, adopt_tools, ask_finding_transports, servers_to_ask
 from toolcrib.cli.commands.writing.editing import edit_options, finish
 from toolcrib.cli.options.completion import team_ids
 from toolcrib.cli.options.live import ask_with_progress, timeout_option
@@ -46,9 +46,13 @@ def adopt_command(
         with drafting(location) as draft:
             adoption = adopt_servers(draft, configured, owner, str(file))
             servers = [] if draft.added_errors() else servers_to_ask(draft, adoption)
+        by_name = {server.name: server for server in configured if not server.error}
+        new = {i: by_name[server.name] for i, server in adoption.servers.items() if i not in draft.snapshot.servers}
         # The registry is not locked while servers take their time.
         with _environment_with(adoption.variables(os.environ)):
-            answers = ask_with_progress(servers, allow_commands, timeout.total_seconds())
+            answers = ask_finding_transports(
+                servers, new, lambda some: ask_with_progress(some, allow_commands, timeout.total_seconds())
+            )
     with drafting(location) as draft:
         adoption = adopt_servers(draft, configured, owner, str(file))
         if live:
