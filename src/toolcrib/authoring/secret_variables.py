@@ -14,6 +14,7 @@ from toolcrib.model.fields import JsonObject
 from toolcrib.model.secrets import AUTH_SCHEME, REFERENCE, holds_secret, is_secret_setting, secrecy_of, variable_name
 
 _URL = re.compile(r"([a-z][\w+.:-]*://)(?:([^/?#:\s]*)(?::([^/?#\s]*))?@)?([^@?#\s]*)(?:\?([^#\s]*))?", re.IGNORECASE)
+_ANY_REFERENCE = REFERENCE.pattern.replace("(", "(?:")
 _NAMED = re.compile(r"(-{0,2}[A-Za-z][\w-]{0,63})(=|: ?(?!//))(.+)", re.DOTALL)
 _SHELL_WORD = re.compile(r"""((?:[^\s'"\\]|\\.|'[^']*'|"(?:[^"\\]|\\.)*")+)""")
 
@@ -66,7 +67,18 @@ def cut_at_secrets(server_id: str, endpoint: JsonObject) -> dict[Pointer, Pieces
             cut[at] = [Secret(text, name if REFERENCE.fullmatch(f"${{{name}}}") else variable_name(name))]
         else:
             cut[at] = _after_scheme(text, _header_variable(server_id, name))
-    return cut
+    # An argument may refer to the server's own `env`, as with mcp-remote. Both then need the same variable.
+    own = {f"${{{at[1]}}}": secret for at in cut if at[0] == "env" for secret in secrets_in({at: cut[at]})}
+    return {at: _split(pieces, _ANY_REFERENCE, own) if at[0] == "args" else pieces for at, pieces in cut.items()}
+
+
+def _split(pieces: Pieces, pattern: str, secrets: Mapping[str, Secret]) -> Pieces:
+    """Cut the texts among `pieces` at each match, and put in the secret that the match stands for."""
+    result: Pieces = []
+    for piece in pieces:
+        parts = re.split(f"({pattern})", piece) if isinstance(piece, str) else None
+        result += [piece] if parts is None else [secrets.get(part, part) for part in parts]
+    return result
 
 
 def secrets_in(cut: Mapping[Pointer, Pieces]) -> Iterator[Secret]:
@@ -81,14 +93,10 @@ class KnownSecrets:
         distinctive = (s for s in secrets if len(s.value) >= (12 if s.value.isalpha() or s.value.isdigit() else 6))
         self._by_value = {secret.value: secret for secret in reversed(list(distinctive))}
         choices = "|".join(map(re.escape, sorted(self._by_value, key=len, reverse=True))) or "(?!)"
-        self._pattern = re.compile(rf"({REFERENCE.pattern.replace('(', '(?:')}|{choices})")
+        self._pattern = f"{_ANY_REFERENCE}|{choices}"  # a variable's name stays whole
 
     def cut(self, pieces: Pieces) -> Pieces:
-        result: Pieces = []
-        for piece in pieces:
-            is_text = isinstance(piece, str)
-            result += [self._by_value.get(p, p) for p in self._pattern.split(str(piece))] if is_text else [piece]
-        return result
+        return _split(pieces, self._pattern, self._by_value)
 
     def occur_in(self, text: str) -> bool:
         return any(isinstance(piece, Secret) for piece in self.cut([text]))

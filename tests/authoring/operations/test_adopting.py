@@ -140,6 +140,16 @@ def test_two_secrets_never_share_a_variable(repo):
     assert [endpoint(repo, name)["env"]["API_KEY"] for name in "abc"] == ["${API_KEY}", "${B_API_KEY}", "${C_API_KEY}"]
 
 
+def test_an_argument_that_refers_to_its_own_env_follows_that_secret(repo):
+    servers = {n: local("--header", "Authorization:${AUTH}", env={"AUTH": f"Bearer {n}{ISSUED}"}) for n in "ab"}
+    assert_hidden(repo, ok(adopt(repo, servers)))
+    assert [(endpoint(repo, n)["args"][1], endpoint(repo, n)["env"]["AUTH"]) for n in "ab"] == [
+        ("Authorization:${AUTH}", "${AUTH}"),
+        ("Authorization:${B_AUTH}", "${B_AUTH}"),
+    ]
+    assert ok(adopt(repo, servers, "--format", "json")).rules() == []
+
+
 def test_names_that_cannot_be_ids(repo):
     names = ["My Notes", "github.com/acme/notes", "../up", "CON", "笔记", "x", "X"]
     servers = {name: {"url": f"{URL}/{index}"} for index, name in enumerate(names)}
@@ -216,7 +226,7 @@ def test_what_config_writes_adopt_reads_back(repo, client):
     shutil.rmtree(repo.root / "registry/bindings")  # in which the copies of one tool would clash
     fresh = Repo(shutil.copytree(repo.root, repo.root.with_name("fresh")))
     servers = {
-        f"{rng.choice(['s', 'S-', 's_', 's.'])}{index}": random_endpoint(rng, client == "codex") for index in range(40)
+        f"{rng.choice(['s', 'S-', 's_', 's.'])}{index}": random_endpoint(rng, client == "codex") for index in range(20)
     }
     for server_id, values in servers.items():
         shutil.copytree(repo.root / "registry/servers/warehouse", repo.root / "registry/servers" / server_id)

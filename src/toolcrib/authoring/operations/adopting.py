@@ -27,7 +27,7 @@ from toolcrib.live.client import why_skipped
 from toolcrib.model.entities import MCPServer
 from toolcrib.model.findings import Finding
 from toolcrib.model.layout import Place, server_of
-from toolcrib.model.secrets import AUTH_SCHEME, REFERENCE, holds_secret, variable_name
+from toolcrib.model.secrets import AUTH_SCHEME, REFERENCE, holds_secret, texts_in, variable_name
 from toolcrib.source.configs.configured import ConfiguredServer
 from toolcrib.source.inputs.tool_lists import ToolListError, tool_list_in
 
@@ -79,8 +79,9 @@ def _draft_servers(
     cuts = {s.name: cut_at_secrets(ids[s.name], s.endpoint) for s in servers if not s.error}
     marked = [Secret(text, variable_name(ids[s.name], "secret")) for s in servers for text in sorted(s.secrets)]
     known = KnownSecrets([*(secret for cut in cuts.values() for secret in secrets_in(cut)), *marked])
-    endpoints = [*(s.endpoint for s in servers), *(e.data.model_dump() for e in draft.snapshot.servers.values())]
-    taken = set(REFERENCE.findall(repr(endpoints)))
+    texts = [piece for cut in cuts.values() for pieces in cut.values() for piece in pieces if isinstance(piece, str)]
+    texts += [text for entry in draft.snapshot.servers.values() for _, text in texts_in(entry.data.model_dump())]
+    taken = {name for text in texts for name in REFERENCE.findall(text)}
     adoption = Adoption()
 
     def is_unsafe(text: str) -> bool:

@@ -40,7 +40,7 @@ def _toml(text: str, name: str) -> Json:
     except ValueError as error:
         at = re.search(r"at line (\d+), column (\d+)\)$", str(error))
         where = f"{at[1]}:{at[2]}" if at else f"{len(text.splitlines())}:1"
-        hint = "correct it there: text needs quotes, and a key or table is set only once"
+        hint = "correct it there. Look for missing quotes, a key that is set twice, or an invisible character"
         raise ToolcribError(f"{name}:{where}: not valid TOML", hint) from None
 
 
