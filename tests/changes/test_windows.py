@@ -325,3 +325,10 @@ def test_no_adapter_makes_a_task_of_a_call():
     assert "as a task" in requiring_tasks(release(Q, QUERY, TO_QUERY)).why
     assert "as a task" in requiring_tasks(release(Q, declared, TO_QUERY, covers_break="Harmless.")).why
     assert requiring_tasks(catalog_of({"1.0.0": Q, "1.1.0": obj("q", q=TEXT, n=NUMBER)})).state == "compatible"
+
+
+def test_the_example_is_of_the_variant_that_lost_the_property():
+    old, _, lacking, *steps = RESULTS["a variant of an item"]
+    window = window_of(release(returning(old), returning(lacking), result=steps))
+    assert "in some results" in window.why
+    assert [(block["kind"], "x" in block) for block in window.example.value["blocks"]] == [("b", True)]

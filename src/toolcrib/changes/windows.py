@@ -189,7 +189,7 @@ def _example_of(cause: Cause, step: Step) -> Example | None:
 def _gap_faults(gap: "Gap | None", route: "Route", side: Side) -> list[_Fault]:
     if gap is None:
         return []
-    removes = gap.obstacles[0].kind in ("retired", "missing")
+    removes = gap.obstacles[0].kind in ("retired", "missing", "missing-in-part")
     example = Example(gap.example, _caption(side, removes, route.version, route.running)) if gap.shown else None
     prefix = "output: " if side == "output" else ""
     return [(prefix + _reason(obstacle, route, side), example) for obstacle in gap.obstacles]
@@ -214,6 +214,8 @@ def _reason(obstacle: "Obstacle", route: "Route", side: Side) -> str:
             return f"{place} is gone from {route.running}, and no step renames or drops it"
         case "missing":
             return f"{place} is gone from {route.running}, and no `result` step supplies or drops it"
+        case "missing-in-part":
+            return f"{place} is gone from {route.running} in some results, and no `result` step supplies or drops it"
         case "missing-inside":
             return f"a property inside {place if obstacle.pointer else 'the result'} is gone from {route.running}"
         case "header":

@@ -163,6 +163,10 @@ def _key_faults(step: DeclaredStep) -> Iterator[AdapterFault]:
             yield AdapterFault("invalid-value", (key,), f"a `{step.op}` takes no `{key}`", hint)
         elif key in ("values", "only") and step.has(key) and not getattr(step, key):
             yield AdapterFault("invalid-value", (key,), f"`{key}` is empty", "list at least one value")
+        elif key == "only" and step.op == "drop" and key in step.model_fields_set and step.only is None:
+            # Taken for absent, it would drop every value.
+            hint = "list the values that may go, as in [false] or [null], or remove `only` to drop any"
+            yield AdapterFault("invalid-value", (key,), "`only` is empty", hint)
 
 
 def _path_faults(key: str, text: str) -> Iterator[AdapterFault]:

@@ -235,7 +235,8 @@ _LINTS = _rules(
      "detect prompt injection."),
     ("adapter-unused", "A step of an adapter can never apply.",
      "No call of a lower version, or no result, has anything for it to do. Its path is most often misspelt, or "
-     "uses a name that an earlier step has changed."),
+     "uses a name that an earlier step has changed. A `default` for a parameter that the release does not "
+     "have counts too."),
 )  # fmt: skip
 
 _PROVIDER_LINTS = [

@@ -197,3 +197,30 @@ def test_a_renamed_server_keeps_its_adapters(repo):
     assert passes(repo) == ["server-renamed"]
     assert "/query" not in repo.run("check", "--format", "markdown").out.replace("lake/query", "").replace(TOOL, "")
     assert toolcrib.load(repo.root).prepare_call("support", "lake/query", {"q": "x"}).arguments == {"query": "x"}
+
+
+@pytest.mark.parametrize(
+    ("flags", "says"),
+    [
+        (("--rename", "/sql=/statment"), "did you mean `/statement`?"),
+        (("--default", "/dryrun=true"), "did you mean `/dry_run`?"),
+        (("--default", '/dry_run="yes"'), 'refuses "yes"'),
+    ],
+)
+def test_a_misspelt_name_or_a_wrong_value_is_not_written(repo, flags, says):
+    two_versions(repo, obj(sql=TEXT), obj(statement=TEXT, dry_run=FLAG))
+    before = files(repo)
+    result = repo.run("adapt", TOOL, *flags)
+    assert (result.code, files(repo)) == (2, before)
+    assert says in result.err
+
+
+def test_a_value_may_pass_through_a_name_that_no_version_has(repo):
+    two_versions(repo, obj(a=TEXT, b=NUMBER), obj(a=NUMBER, b=TEXT))
+    done = adapt(repo, "--rename", "/a=/spare", "--rename", "/b=/a", "--rename", "/spare=/b")
+    assert done[-1]["window"] == "bridged"
+
+
+def test_a_pre_release_is_adapted_if_no_release_breaks(repo):
+    publish(repo, obj("statement", statement=TEXT, limit=NUMBER), "--version", "2.0.0-rc.1")
+    assert adapt(repo, "--rename", "/sql=/statement")[-1]["window"] == "bridged"

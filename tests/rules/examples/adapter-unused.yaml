@@ -25,6 +25,10 @@ fails:
     at: $T/adapters.yaml:5:31
   - change: [[write, $T/adapters.yaml, "adapters: [{to: 1.0.0, call: [{op: wrap, path: /sql}]}]"]]
     says: carries nobody
+  - change:
+      - [version, 2.0.0, 500]
+      - [write, $T/adapters.yaml, "adapters: [{to: 2.0.0, call: [{op: default, path: /limt, value: 5}]}]"]
+    says: did you mean `/limit`?
 passes:
   - change:
       - [version, 2.0.0, 500]

@@ -43,6 +43,7 @@ def write_steps(repo, *steps, more=""):
         ("{op: drop, path: /limit}", "missing-key", "needs `reason`"),
         ("{op: drop, path: /limit, reason: ' '}", "invalid-value", "blank"),
         ("{op: drop, path: /limit, only: 5, reason: Unused.}", "invalid-value", "a list"),
+        ("{op: drop, path: /limit, only: null, reason: Unused.}", "invalid-value", "[null]"),
         ("{path: /sql}", "missing-key", "add `op`"),
         ("{op: prune}", "missing-key", "add `path`"),
         ("rename", "invalid-value", "a mapping"),

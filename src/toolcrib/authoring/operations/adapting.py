@@ -8,11 +8,12 @@ from toolcrib.authoring.draft import Draft
 from toolcrib.authoring.preconditions import known_version, require_consistent_folder
 from toolcrib.authoring.yaml.writer import OneLine, to_yaml
 from toolcrib.basics import semver
-from toolcrib.basics.text import inline_json, listed, shorten
+from toolcrib.basics.text import did_you_mean, inline_json, listed, shorten
 from toolcrib.changes.steps import Steps
 from toolcrib.changes.windows import Window, Windows
 from toolcrib.compat.adapters.drafting import DraftedSteps, OpenQuestion, draft_steps
 from toolcrib.compat.adapters.steps import AdapterStep, format_path
+from toolcrib.compat.adapters.unused import is_unfit_default, unread_key
 from toolcrib.compat.budget import Undecided
 from toolcrib.model.adapters import DeclaredStep, step_faults, written_step
 from toolcrib.model.calls.routes import Route, Routes
@@ -45,7 +46,7 @@ def adapt(draft: Draft, tool_id: str, to: str | None, answers: Answers) -> None:
             raise ToolcribError(f"--{step.op} {shorten(step.path)}: {fault.message}", fault.hint)
     if to is not None:
         known_version(draft, version_id(tool_id, to))
-    breaking = _breaking_releases(draft, tool_id)
+    breaking = _breaking_releases(draft, tool_id) or _breaking_versions(draft, tool_id)
     _draft_adapter(draft, tool_id, to or [draft.snapshot.tools[tool_id].data.current_version, *breaking][-1], answers)
 
 
@@ -66,9 +67,13 @@ def adapt_added_versions(draft: Draft) -> None:
 
 
 def _breaking_releases(draft: Draft, tool_id: str) -> list[str]:
+    return list(filter(semver.is_release, _breaking_versions(draft, tool_id)))
+
+
+def _breaking_versions(draft: Draft, tool_id: str) -> list[str]:
     snapshot = draft.after().snapshot
     steps, pairs = Steps.of_snapshot(snapshot), semver.predecessors(snapshot.versions[tool_id]).items()
-    return [new for new, old in pairs if old and semver.is_release(new) and steps.between(tool_id, old, new).breaks]
+    return [new for new, old in pairs if old and steps.between(tool_id, old, new).breaks]
 
 
 def _version_before(routes: Routes, to: str) -> str | None:
@@ -114,6 +119,7 @@ def _drafted(route: Route, answers: list[AdapterStep]) -> tuple[DraftedSteps, Dr
     written = [step.parsed() for adapter in route.adapters for step in adapter.call]
     try:
         calls = draft_steps(route.calls, [step for step in answers if step not in written])
+        _require_sound_answers(route, calls.steps, answers)
         versions = (route.routes.versions[number] for number in (route.version, route.running))
         have_results = all(version.output_schema is not None for version in versions)
         results = draft_steps(route.results) if route.results and have_results else _NOTHING
@@ -125,6 +131,24 @@ def _drafted(route: Route, answers: list[AdapterStep]) -> tuple[DraftedSteps, Dr
         message = f"--{step['op']} {shorten(step['path'])} could never apply to a call of {route.version}"
         raise ToolcribError(message, "check the path. To change a step that is already there, edit adapters.yaml")
     return calls, results
+
+
+def _require_sound_answers(route: Route, added: Sequence[AdapterStep], answers: Sequence[AdapterStep]) -> None:
+    """Raise for a misspelt name or a wrong value. Once written, only an edit of the file could take it back."""
+    start = len(route.calls.steps)
+    bridge = route.calls.with_steps([*route.calls.steps, *added])
+    for index, step in enumerate(added, start):
+        if step not in answers:
+            continue
+        written = written_step(step)
+        flag = f"--{written['op']} {shorten(written['path'])}"
+        if end := unread_key(bridge, index):
+            path, known = format_path(end), [format_path(each) for each in bridge.target.paths]
+            hint = did_you_mean(path, known, f"it has {listed(known, 10)}" if known else "it has no parameters")
+            raise ToolcribError(f"{flag}: {route.running} has no parameter {shorten(path)}", hint)
+        if is_unfit_default(bridge, index):
+            message = f"{flag}: {route.running} refuses {shorten(inline_json(written['value']))} there"
+            raise ToolcribError(message, "give a value that its schema allows")
 
 
 def _write(
@@ -218,7 +242,7 @@ def _report_windows(draft: Draft, tool_id: str, before: str, to: str) -> None:
 
 
 def _suggest_more(draft: Draft, tool_id: str, window: Window) -> None:
-    if window.declared_by:
+    if window.declared_by and not window.needs_tasks:
         command = f"toolcrib adapt {tool_id} --to {window.declared_by} --covers-break TEXT"
         draft.next_steps.append(f"if the declared break does older callers no harm, say why: `{command}`")
     if window.state == "unbridged":

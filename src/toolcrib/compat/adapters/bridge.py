@@ -47,6 +47,7 @@ class Obstacle(NamedTuple):
         "unfit",  # Adapted, it does not fit the other side.
         "retired",  # A parameter that the other side no longer declares.
         "missing",  # Only from a proof: a property of the earlier result that no longer comes.
+        "missing-in-part",  # Only from a proof: the same, in some variants only.
         "missing-inside",  # Only from a proof: the same, for a property somewhere inside this part.
         "header",  # Only from a proof: the other side wants it in a header, which the call does not have.
         "untagged",  # Only from a proof: it lacks the tag that a `discriminator` of the other side names.

@@ -155,14 +155,25 @@ def _missing_property(search: BridgeSearch) -> Gap | None:
         if _is_settled(bridge, path):
             continue
         omitted = search.omissions.of_path(steps, path, list(_suppliers(steps, path)))
-        if search.possible(happens(omitted)):
+        for result in islice(search.examples(happens(omitted)), 1):
             uses = terms.all([search.fitting(bridge.target), search.preimages.some(path)])
-            for value in search.examples(uses):
-                return Gap((Obstacle("missing", path),), True, value)
+            # With that result's tags, the example is of the variant that lost the property.
+            alike = [search.preimages.some(at, terms.values([part])) for at, part in _scalars(bridge.carry(result)[0])]
+            in_part = any(map(bridge.source.declares, _suppliers(steps, path)))
+            for value in chain(search.examples(terms.all([uses, *alike])), search.examples(uses)):
+                return Gap((Obstacle("missing-in-part" if in_part else "missing", path),), True, value)
     for path, omitted in search.omissions.beyond_paths(steps):
         if search.possible(happens(omitted)):
             return Gap((Obstacle("missing-inside", path),))
     return None
+
+
+def _scalars(value: Json, path: Pointer = ()) -> Iterator[tuple[Pointer, Json]]:
+    if not isinstance(value, dict | list):
+        yield path, value
+        return
+    for token, part in value.items() if isinstance(value, dict) else ((EACH, item) for item in value):
+        yield from _scalars(part, (*path, token))
 
 
 def _is_settled(bridge: Bridge, path: Pointer) -> bool:

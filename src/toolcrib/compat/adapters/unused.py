@@ -1,10 +1,11 @@
-"""Which steps of a bridge can ever apply."""
+"""Which steps of a bridge can ever apply, and which write what nobody reads."""
 
 from collections.abc import Iterable
 
+from toolcrib.basics.json_values import Pointer
 from toolcrib.compat.adapters.bridge import Bridge, CallBridge
 from toolcrib.compat.adapters.search import BridgeSearch
-from toolcrib.compat.adapters.steps import Drop
+from toolcrib.compat.adapters.steps import Default, Drop, Prune, Rename, destination, leads_to, named_paths
 from toolcrib.compat.budget import Undecided
 
 
@@ -25,3 +26,27 @@ def idle_steps(bridge: Bridge, indexes: Iterable[int]) -> set[int]:
         except (Undecided, RecursionError):
             continue
     return idle
+
+
+def unread_key(bridge: Bridge, index: int) -> Pointer | None:
+    """Where the value that a `default` or a `rename` writes ends up, if the target knows no such key."""
+    step = bridge.steps[index]
+    if not isinstance(step, Default | Rename):
+        return None
+    end = destination(bridge.steps[index + 1 :], step.to if isinstance(step, Rename) else step.path)
+    if not end:
+        return None
+    members = bridge.target.at(end[:-1])
+    return None if members.free_form or members.has_catch_all or members.mentions(str(end[-1])) else end
+
+
+def is_unfit_default(bridge: Bridge, index: int) -> bool:
+    """Whether the step is a `default` that no later step touches, with a value that no variant of the target takes."""
+    step, target = bridge.steps[index], bridge.target
+    if not isinstance(step, Default):
+        return False
+    later = (path for each in bridge.steps[index + 1 :] if not isinstance(each, Prune) for path in named_paths(each))
+    if any(leads_to(path, step.path) or leads_to(step.path, path) for path in later):
+        return False
+    schemas = target.at(step.path[:-1]).part(step.path[-1]).seeds
+    return bool(schemas) and not any(target.validator(schema).accepts(step.value) for schema in schemas)

@@ -1,4 +1,4 @@
-"""Steps of an adapter that can never apply."""
+"""Steps of an adapter that can never apply, or that set what the server ignores."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
@@ -56,6 +56,24 @@ def _unused(entry: Entry[AdaptersFile], row: int, adapter: Adapter, routes: "Rou
             )
             message = f"this `{step.op}` can never apply: in {whose}, {why}"
             yield entry.finding("adapter-unused", ("adapters", row, side, index, "path"), message, _hint(step, nearest))
+        if side == "call" and steps:
+            yield from _ignored_defaults(entry, row, adapter, *next(_bridges(routes, adapter, lower, side)), idle)
+
+
+def _ignored_defaults(
+    entry: Entry[AdaptersFile], row: int, adapter: Adapter, bridge: "Bridge", start: int, reported: set[int]
+) -> Iterator[Finding]:
+    """No window shows these, since the call fits without the parameter that was meant."""
+    from toolcrib.compat.adapters.steps import format_path
+    from toolcrib.compat.adapters.unused import unread_key
+
+    for index, step in enumerate(adapter.call):
+        if step.op == "default" and index not in reported and (end := unread_key(bridge, start + index)):
+            path = format_path(end)
+            known = [format_path((*end[:-1], name)) for name in bridge.target.at(end[:-1]).declared]
+            message = f"this `default` has no effect: {adapter.to} has no parameter `{shorten(path)}`"
+            hint = did_you_mean(path, known, "correct or remove it")
+            yield entry.finding("adapter-unused", ("adapters", row, "call", index, "path"), message, hint)
 
 
 def _bridges(routes: "Routes", adapter: Adapter, lower: list[str], side: str) -> Iterator[tuple["Bridge", int]]:
