@@ -107,6 +107,16 @@ def test_deleting_what_a_recorded_server_names(repo, compare):
     assert "unknown-tool" in compare(repo)[0]
 
 
+def test_withdrawing_the_replacement_that_a_recorded_server_names(repo, compare):
+    repo.append(f"{OTHER}/query/tool.yaml", "deprecated: {reason: Old., replaced_by: warehouse/query}\n")
+    repo.commit()
+    compare(repo)
+    written = [file.stat().st_ino for file in cache_files(repo)]
+    repo.append(f"{TOOL_FOLDER}/tool.yaml", "enabled: false\ndisabled_reason: Broken.\n")
+    assert compare(repo) == (["replacement-not-served", "tool-disabled"], True)
+    assert [file.stat().st_ino for file in cache_files(repo)] == written
+
+
 def test_a_server_with_a_finding_gets_no_record(repo, compare):
     repo.replace(f"{OTHER}/query/tool.yaml", "1.0.0", "9.0.0")
     repo.commit()

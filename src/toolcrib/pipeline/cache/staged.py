@@ -55,7 +55,7 @@ def _check_changed_servers(git: Git, prefix: str, commit: str, folders: StagedFo
     if _has_misplaced_files(tree):
         return None
     head = load(tree)
-    if new := _new_records(git, head, folders):
+    if new := _new_records(git, head, folders, stored):
         write_records(home, key, stored | new)
         records |= _unconcerned(new, folders.changed_servers)
         head = load(_without(tree, records), like=head)
@@ -78,10 +78,10 @@ def _unconcerned(records: Mapping[str, ServerRecord], changed: Collection[str]) 
     }
 
 
-def _new_records(git: Git, head: Loaded, folders: StagedFolders) -> dict[str, ServerRecord]:
-    """Records of the unchanged servers that were loaded. What a filter makes of a file can change at any time."""
-    unchanged = {name: folders.servers[name] for name in head.snapshot.servers.keys() - folders.changed_servers}
-    records = records_of_servers(head, unchanged) if unchanged else {}
+def _new_records(git: Git, head: Loaded, folders: StagedFolders, known: Collection[str]) -> dict[str, ServerRecord]:
+    """Records of the unchanged servers that lack one. None is filtered: what a filter gives can change at any time."""
+    wanted = {name: folders.servers[name] for name in head.snapshot.servers.keys() - {*folders.changed_servers, *known}}
+    records = records_of_servers(head, wanted) if wanted else {}
     shown = {head.tree.shown(path): path for path in head.tree.items if is_yaml(path)} if records else {}
     for path in filtered_in_index(git, list(shown)):
         records.pop(server_folder_of(shown[path]) or "", None)
