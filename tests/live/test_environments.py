@@ -53,6 +53,15 @@ def test_a_command_takes_the_environments_arguments_and_variables(fleet):
     assert fleet.ask("tools", "svc", "--environment", "eu").json["tools"] == [tool("eu", description="europe")]
 
 
+def test_client_configuration_never_points_at_production_or_its_gateway(fleet, places):
+    fleet.repo.append("registry/registry.yaml", "gateway: https://mcp.example.com\n")
+    assert fleet.repo.run("build").code == 0
+    for source in ((), ("--catalog", "dist/teams/data/catalog.json")):
+        result = fleet.repo.run("config", "data", "--client", "claude-code", *STAGING, *source)
+        assert result.json["mcpServers"] == {"svc": {"type": "http", "url": places[0].url()}}
+        assert "solo" in result.err and "gateway" in result.err
+
+
 def test_health_is_kept_apart_in_a_released_store(fleet, places):
     def health(*options):
         return fleet.repo.run("health", "--store", store, "--window", "9999d", *options)

@@ -105,3 +105,12 @@ def test_any_change_is_an_endpoint_change(repo, old, new, key):
     repo.replace(SERVER, old, new)
     [finding] = repo.check("--base", "HEAD").findings()
     assert (finding["rule"], finding["message"]) == ("endpoint-changed", f"the {key} of warehouse changed")
+
+
+def test_the_log_tells_when_they_came_and_went(repo):
+    plain = repo.read(SERVER)
+    for text in (plain + SETTINGS, plain):
+        repo.write(SERVER, text)
+        repo.commit()
+    told = repo.run("log", "warehouse").out
+    assert told.count("auth, environments") == 2 and not any(word in told for word in AUTH_WORDS)

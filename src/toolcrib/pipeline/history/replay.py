@@ -127,7 +127,9 @@ def _parents(tool_id: str) -> tuple[Place, Place]:
 
 def _readable_values(entry: Entry[FileModel], known: JsonObject) -> JsonObject:
     """What the author wrote where that is clear, and elsewhere what was known before."""
-    values = entry.data.model_dump(mode="json")
+    # A dump leaves out some keys that are unset. Here an absent key means one that could not be read.
+    unset = dict.fromkeys(field.alias or name for name, field in type(entry.data).model_fields.items())
+    values: JsonObject = unset | entry.data.model_dump(mode="json")
     if entry.is_valid():
         return values
     readable = {key: value for key, value in values.items() if entry.is_valid(key)}

@@ -4,12 +4,13 @@ import click
 
 from toolcrib.basics.text import listed
 from toolcrib.cli.options.catalog import catalog_options
-from toolcrib.cli.options.common import format_option
+from toolcrib.cli.options.common import environment_option, format_option
 from toolcrib.cli.output import stderr, write, write_json
-from toolcrib.model.catalog import Inventory
+from toolcrib.model.catalog import Inventory, for_environment, left_out_note, require_environment
 from toolcrib.model.errors import ToolcribError
 from toolcrib.model.secrets import REFERENCE
 from toolcrib.publish.clients import CLIENTS, KnownTools, client_configs, may_be_team_view
+from toolcrib.publish.clients.servers import team_servers
 
 
 @click.command()
@@ -28,6 +29,7 @@ from toolcrib.publish.clients import CLIENTS, KnownTools, client_configs, may_be
 @click.option(
     "--token-variable", metavar="NAME", help="Send the gateway the token in this variable, instead of using OAuth."
 )
+@environment_option
 @catalog_options
 @format_option()
 def config(
@@ -37,6 +39,7 @@ def config(
     file_name: str | None,
     include_staging: bool,
     direct: bool,
+    environment: str | None,
     token_variable: str | None,
     output_format: str,
 ) -> None:
@@ -46,12 +49,18 @@ def config(
     file goes to standard output, so it can be redirected; what the client cannot restrict is said on standard error.
     If registry.yaml has a `gateway`, every server is reached through it, and none of their secrets is needed.
     """
+    is_complete = not may_be_team_view(catalog)
+    if environment is not None:
+        catalog = _in_environment(catalog, team, environment, include_staging)
+        if catalog.gateway and not direct:
+            stderr("note: the registry's gateway is not this environment's, so this points at the servers themselves.")
+        direct = True
     if token_variable is not None and (direct or not catalog.gateway):
-        hint = "leave out --direct" if direct else "add `gateway` to registry.yaml"
+        hint = "leave out --direct and --environment" if direct else "add `gateway` to registry.yaml"
         raise ToolcribError("--token-variable is for a configuration that points at a gateway", hint)
     if token_variable is not None and not REFERENCE.fullmatch(f"${{{token_variable}}}"):
         raise ToolcribError("--token-variable is not a variable's name", "give a name such as MCP_TOKEN, not the token")
-    known = KnownTools.of(catalog, is_complete=not may_be_team_view(catalog))
+    known = KnownTools.of(catalog, is_complete=is_complete)
     made = client_configs(catalog, team, include_staging, direct=direct, token_variable=token_variable, known=known)[
         client
     ]
@@ -71,3 +80,10 @@ def config(
     for name in made.extra_files:
         if file_name is None and any(name in caveat for caveat in made.caveats):
             stderr(f"note: `--file {name}` prints {name}.")
+
+
+def _in_environment(catalog: Inventory, team: str, environment: str, include_staging: bool) -> Inventory:
+    require_environment(catalog.servers, environment)
+    if note := left_out_note((each.server for each in team_servers(catalog, team, include_staging)), environment):
+        stderr(note)
+    return for_environment(catalog, environment)
