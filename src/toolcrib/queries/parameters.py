@@ -31,6 +31,7 @@ MOST_LEVELS = 40
 _UNIONS = {"anyOf": "at least one", "oneOf": "exactly one"}
 _OTHER_KEYS = frozenset({"additionalProperties", "patternProperties", "unevaluatedProperties"})
 _STRUCTURE_KEYWORDS = frozenset({*IMPLIED_TYPES, *_UNIONS, *_OTHER_KEYS, "unevaluatedItems"})
+_NESTING = _STRUCTURE_KEYWORDS | {"required"}
 _CONDITIONAL = IN_PLACE - {"allOf", "not"}
 _CLOSED = "no other keys"
 
@@ -72,7 +73,7 @@ class _Reader:
         parts = _parts(nodes)
         self.left -= len(parts)
         value = plain_value(parts)
-        if value.types != ["nothing"]:
+        if value.types != ["nothing"] and (parts[1:] or (parts and not _NESTING.isdisjoint(parts[0].keywords))):
             self._add_structure(value, parts, path, ancestors, level, around)
         if value.default and not around and refuses_own_default(value):
             value.notes.append("its default is refused if it is sent")

@@ -1,7 +1,8 @@
 """Each page of the site, and what it is given."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import datetime
 from functools import partial
 
 from toolcrib.changes.steps import LABELS, Steps
@@ -15,7 +16,7 @@ from toolcrib.publish.encoding import File
 from toolcrib.publish.site import matrix, paths
 from toolcrib.publish.site.chart import latency_chart
 from toolcrib.publish.site.rendering import Renderer
-from toolcrib.publish.site.wording import tag_key
+from toolcrib.publish.site.wording import pretty, tag_key
 from toolcrib.queries.access import Entitlement, move_command, request_command, tally, who_can, windows_of
 from toolcrib.queries.migrations import most_urgent_first, replacement_caveat
 from toolcrib.queries.releases import diff_command, example_calls, releases_of
@@ -60,10 +61,10 @@ class Pages:
             bridge_caveat=BRIDGE_CAVEAT,
             statuses=self._statuses,
             open_windows=len(self._windows),
-            shown_version=partial(shown_version, catalog),
-            yank_remark=partial(yank_remark, catalog),
+            shown_versions={tool.tool_id: shown_version(catalog, tool) for tool in catalog.tools},
+            yank_remarks={tool.tool_id: yank_remark(catalog, tool) for tool in catalog.tools},
             replacement_caveat=partial(replacement_caveat, catalog),
-            calls_until=lambda team_id, tool_id: tool_access[tool_id].end_of(team_id, "invoke"),
+            callers=self._callers,
             move_command=partial(move_command, catalog),
         ).page
 
@@ -85,6 +86,11 @@ class Pages:
             bindings=[binding.binding_id for binding in self._catalog.bindings if binding.team_id == team.team_id],
             configs=configs,
         )
+
+    def _callers(self, team_ids: Iterable[str], tool_id: str) -> tuple[tuple[str, datetime | None], ...]:
+        """Each team, with the time when it may no longer invoke the tool."""
+        access = tool_access_of(self._catalog)[tool_id]
+        return tuple((team_id, access.end_of(team_id, "invoke")) for team_id in team_ids)
 
     def _lists(self) -> Iterator[File]:
         tags = sorted({tag_key(tag) for tool in self._catalog.tools for tag in tool.tags})
@@ -133,7 +139,7 @@ class Pages:
             tool=tool,
             server=self._catalog.server(tool.server_id),
             shown=shown,
-            calls={release.version.semver: example_calls(release.version) for release in releases},
+            calls={release.version.semver: tuple(map(pretty, example_calls(release.version))) for release in releases},
             request=request_command(self._catalog, tool.tool_id),
             compare=diff_command(self._catalog, tool.tool_id),
             releases=releases,
