@@ -202,6 +202,10 @@ def either(*variants):
     return {"type": "object", "oneOf": list(variants)}
 
 
+def pair(*items):
+    return {"type": "array", "prefixItems": list(items)}
+
+
 def entries(schema):
     return {"type": "object", "additionalProperties": schema}
 
@@ -231,6 +235,13 @@ RESULTS = {
         either(variant("a", list=array(X)), variant("b", list=array(Y))),
         rename("/list", "/rows"),
     ),
+    "an item of a tuple": (
+        obj(q=TEXT, t=pair(X, Y)),
+        obj(query=TEXT, t=pair(X, Y)),
+        obj(query=TEXT, t=pair(Y, X)),
+        TO_Q,
+    ),
+    "a property that takes no value": (X, Y, obj(y={"not": {}}), TO_X),
     "a condition": (
         obj(q=TEXT, x={}),
         obj(query=TEXT, x={}),

@@ -6,8 +6,9 @@ from itertools import product
 
 from toolcrib.basics.json_values import Pointer
 from toolcrib.compat.adapters.declarations import Position
+from toolcrib.compat.adapters.keywords import declares
 from toolcrib.compat.adapters.losses import UNNAMED, Losses, SourcePlace, Way, reaches_into, schemas_for
-from toolcrib.compat.adapters.steps import AdapterStep, destination, named_paths
+from toolcrib.compat.adapters.steps import AdapterStep, destination, leads_to, named_paths
 from toolcrib.compat.logic.kinds import OBJECT
 from toolcrib.compat.logic.terms import FALSE, TRUE, Lazy, Term
 from toolcrib.compat.schema.document import SchemaNode
@@ -31,7 +32,10 @@ class Omissions(Losses):
         for item, inner in in_items.items():
             for place in self._places(item):
                 supplied = terms.any([self._may_have(place.position, each) for each in inner])
-                found.append(self._at(steps, place, path[:-1], expected, ~supplied))
+                # In a tuple, the target is asked about the same index.
+                end = destination(steps, place.pointer, of_value=True) or ()
+                holder = (*end, *path[len(end) : -1]) if leads_to(end, path[:-1]) else path[:-1]
+                found.append(self._at(steps, place, holder, expected, ~supplied))
         return terms.any(found) if in_items else self._along(self._target.root, path[:-1], {}, expected)
 
     def beyond_paths(self, steps: Sequence[AdapterStep]) -> Iterator[tuple[Pointer, Term]]:
@@ -75,6 +79,16 @@ class Omissions(Losses):
                         found.append(terms.all([guard, self._follow(old, way, partial(self._within, new=inner))]))
             self._inside[old, new] = terms.any(found)
         return self._inside[old, new]
+
+    def _declaring(self, position: Position, name: str) -> Term:
+        """A property that takes no value, as with `not: {}`, cannot come."""
+        return self._terms.any(
+            [
+                guard
+                for node, guard in self._guards_of(position).items()
+                if declares(node, name) and self._translator.of(node.child("properties", name)).kinds
+            ]
+        )
 
     def _may_have(self, position: Position, path: Pointer) -> Term:
         """The values for which the keys of `path` are declared. Where no object is on the way, any variant counts."""
