@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+import sys
 
 from tests.authoring.helpers import shell_environment
 from tests.support import ROOT
@@ -12,6 +13,8 @@ STEP = re.compile(r"^```sh\n(.*?)^```\n(?:\n```text\n(.*?)^```)?", re.MULTILINE 
 def test_tutorial(tmp_path):
     page = (ROOT / "docs/tutorial.md").read_text()
     steps, folder, environment = STEP.findall(page), tmp_path, shell_environment(tmp_path)
+    (tmp_path / "bin/python").write_text(f'#!/bin/sh\nexec "{sys.executable}" "$@"\n')
+    (tmp_path / "bin/python").chmod(0o755)
     assert len(steps) == page.count("```sh")
     for commands, shown in steps:
         script = f"set -e\n{commands}pwd > '{tmp_path}/pwd'"

@@ -94,10 +94,10 @@ def test_what_cannot_be_loaded_raises_toolcribs_error(repo):
 
 def test_the_docs_short_examples_hold():
     examples = re.findall(r"```python\n(import.*?)```", (ROOT / "docs/python-api.md").read_text("utf-8"), re.DOTALL)
-    assert len(examples) == 2
+    assert len(examples) == 3
     with contextlib.chdir(ROOT):
         for example in examples:
-            exec(example)
+            exec(example, {})
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

@@ -1,20 +1,19 @@
-"""The SDK's own client, against servers on loopback: from a generated configuration, and through the docs' gateway."""
+"""The SDK's own client from a generated configuration, against a server on loopback; and the docs' own enforcement."""
 
 import os
 import re
 import socket
-import sys
 import threading
 
 import anyio
 import httpx2
 import pytest
 import uvicorn
-from mcp import Client, StdioServerParameters
+from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 from mcp.server.mcpserver import MCPServer
 
-from tests.publish.support import add_tool, build
+from tests.publish.support import add_tool
 from tests.support import ROOT, TOOL_FOLDER
 
 SERVER_FILE = "registry/servers/warehouse/server.yaml"
@@ -71,27 +70,19 @@ def test_a_client_connects_from_the_claude_code_configuration(repo, warehouse, m
     assert warehouse["tokens"] == {b"Bearer let-me-in"}
 
 
-def test_the_docs_gateway_enforces_grants_and_pins(repo, warehouse):
+def test_the_docs_sample_enforces_grants_and_pins(repo, monkeypatch):
     page = (ROOT / "docs/python-api.md").read_text("utf-8")
-    repo.write("gateway.py", re.search(r"```python\n(# gateway\.py.*?)```", page, re.DOTALL)[1])
+    [sample] = [code for code in re.findall(r"```python\n(.*?)```", page, re.DOTALL) if "prepare_call" in code]
     add_tool(repo, "warehouse/purge", {"support": "discover"})
     repo.add_version("2.0.0", maximum=900, current=True)
     repo.write(
         f"{TOOL_FOLDER}/adapters.yaml", "adapters: [{to: 2.0.0, call: [{op: translate, path: /sql, values: {a: A}}]}]"
     )
-    build(repo)
-    arguments = ["gateway.py", "dist/teams/support/catalog.json", "support", "warehouse"]
-
-    async def converse():
-        async with Client(StdioServerParameters(command=sys.executable, args=arguments, cwd=repo.root)) as client:
-            [tool] = (await client.list_tools()).tools
-            assert (tool.name, tool.input_schema["properties"]["limit"]["maximum"]) == ("query", 500)
-            calls = [("query", {"sql": "a", "limit": 500}), ("query", {"sql": "b", "limit": 501}), ("purge", {})]
-            results = [await client.call_tool(*call) for call in calls]
-            return [(result.is_error, result.content[0].text) for result in results]
-
-    allowed, too_many, not_granted = anyio.run(converse)
-    assert allowed == (False, "500 rows")
-    assert too_many[0] and too_many[1].startswith("/limit: ")
-    assert not_granted == (True, "no such tool")
-    assert warehouse["calls"] == ["A"]
+    monkeypatch.chdir(repo.root)
+    exec(sample, names := {})
+    call_tool, sent = names["call_tool"], []
+    assert call_tool("support", "warehouse/query", {"sql": "a", "limit": 500}, sent.append) is None
+    [too_many] = call_tool("support", "warehouse/query", {"sql": "b", "limit": 501}, sent.append)["refused"]
+    assert too_many.startswith("/limit: ")
+    assert call_tool("support", "warehouse/purge", {}, sent.append)["refused"]
+    assert sent == [{"sql": "A", "limit": 500}]
