@@ -48,7 +48,7 @@ async def main(options):
             company.build()
             gateway = company.serve(*token_options(company.root / "keys.json", key), "--poll", "0.25")
             for suffix, era in {"": "auto", ", session-era client": "legacy"}.items():
-                if count == 100 or era == "auto":
+                if name != large or era == "auto":
                     client = await stack.enter_async_context(gateway.client("support/s0", era, key.token()))
                     proxies[name + suffix] = client, gateway.process.pid
         for name, python in {"sdk": sys.executable, "fastmcp": options.fastmcp}.items():

@@ -52,7 +52,7 @@ async def measure(gateway, key, changes):
     seconds, others = {}, Counter()
 
     async def keep_calling(client):
-        while True:
+        while len(seconds) < len(changes):
             others["failed" if (await client.call_tool("t0")).is_error else "ok"] += 1
             await anyio.sleep(0.02)
 
@@ -70,7 +70,6 @@ async def measure(gateway, key, changes):
                 while not await error_of(support, tool):
                     await anyio.sleep(0.02)
             seconds[name] = time.monotonic() - changed
-        tasks.cancel_scope.cancel()
     return seconds, others
 
 

@@ -33,6 +33,8 @@ _CLOSE_SECONDS = 5.0
 
 def run_gateway(settings: GatewaySettings, log: Callable[[str], None]) -> None:
     """Serve until SIGTERM or Ctrl-C. Raises ToolcribError, before anything is served, if it cannot start."""
+    # Each reload ends in a full collection, which holds up calls. It need not go through all that was imported.
+    gc.freeze()
     monitor = Monitor(log)
     watcher = PolicyWatcher(settings, monitor)
     check_settings(settings, watcher.policy, watcher.reader.address, monitor)
