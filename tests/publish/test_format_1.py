@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import shutil
 
 import toolcrib
 from tests.publish.support import FORMAT_1, build
@@ -56,6 +57,13 @@ def test_the_registry_uses_every_key_and_every_value_of_the_models():
 
 def test_the_registry_has_no_error(full):
     assert full.validate().findings("error") == []
+
+
+def test_the_added_keys_load_and_survive_the_catalog(full):
+    shutil.copytree(ADDITIONS, full.root / "registry", dirs_exist_ok=True)
+    assert full.validate().findings("error") == []
+    build(full)
+    assert toolcrib.load(full.root / "dist") == toolcrib.load(full.root / "registry")
 
 
 def test_the_registry_builds_the_same_catalog(full):
