@@ -31,7 +31,7 @@ def _without_whole_floats(value: Json) -> Json:
 
 def same(a: Json, b: Json) -> bool:
     """JSON equality: key order is ignored, 1.0 equals 1, and true does not."""
-    return a is b or (a == b and (isinstance(a, str) or canonical(a) == canonical(b)))
+    return a is b or (a == b and (isinstance(a, str) or repr(a) == repr(b) or canonical(a) == canonical(b)))
 
 
 def format_pointer(pointer: Pointer) -> str:

@@ -6,6 +6,8 @@ from collections.abc import Iterable
 
 from toolcrib.basics.json_values import Json
 
+_encode = json.JSONEncoder(ensure_ascii=False).encode
+
 # Controls, format characters (bidirectional overrides, zero widths, tags), surrogates and line separators.
 _HIDDEN_CATEGORIES = frozenset({"Cc", "Cf", "Cs", "Zl", "Zp"})
 
@@ -38,7 +40,7 @@ def from_first_difference(one: str, other: str) -> tuple[str, str]:
 
 
 def inline_json(value: Json) -> str:
-    return json.dumps(value, ensure_ascii=False)
+    return _encode(value)
 
 
 def quoted(value: Json) -> str:

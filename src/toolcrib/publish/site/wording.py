@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from datetime import UTC, datetime
+from functools import lru_cache
 
 from markupsafe import Markup, escape
 from pydantic_core import to_json
@@ -25,6 +26,7 @@ def contact_link(contact: str) -> str | None:
     return contact if _WEB_ADDRESS.fullmatch(contact) and contact.isprintable() else None
 
 
+@lru_cache(maxsize=1024, typed=True)  # a page says some things several times, and many pages say the same
 def prose(text: str) -> str:
     """Render backticks as code. No other Markdown is read, so a description cannot hide text or add links."""
     text = text.strip()

@@ -1,5 +1,6 @@
 """Finds characters that a model reads and a reviewer cannot see."""
 
+import json
 import re
 import unicodedata
 from collections.abc import Iterator
@@ -19,11 +20,15 @@ _KEYS = {
 # Fillers and variation selectors are letters or marks to Unicode, and show nothing.
 _BLANK = re.compile("[\u034f\u115f\u1160\u3164\uffa0\ufe00-\ufe0d\U000e0100-\U000e01ef]")
 _JOINERS = "\u200c\u200d"
+# As ASCII JSON, any character that could be invisible is one of these escapes. Most values have none.
+_as_ascii = json.JSONEncoder(check_circular=False, default=repr).encode
+_ESCAPE = re.compile(r"\\[ubf]")
 
 
 def lint_text(entry: Entry[FileModel]) -> Iterator[Finding]:
     for key in _KEYS[entry.place.kind]:
-        yield from _search(entry, getattr(entry.data, key), (key,))
+        if _ESCAPE.search(_as_ascii(value := getattr(entry.data, key))):
+            yield from _search(entry, value, (key,))
 
 
 def _search(entry: Entry[FileModel], value: Json, at: Pointer) -> Iterator[Finding]:
