@@ -1,9 +1,10 @@
 """The CPU time of a call in the gateway, in FastMCP's proxy and in a bare pass-through made with the SDK.
 
-    python -m benchmarks.gateway.cpu [--fastmcp PYTHON] [--tools 10000] [--calls 500] [--rounds 4]
+    python -m benchmarks.gateway.cpu [--fastmcp PYTHON] [--tools 10000] [--calls 20] [--rounds 30]
 
 PYTHON is an interpreter that has fastmcp, uvloop and httptools. The SDK's client calls one tool of one server
-through each proxy in turn, after a round that is not counted. The gateway checks a JWT and writes its call log.
+through each proxy in turn, in short rounds so that all meet the same noise.
+The first round is not counted. The gateway checks a JWT and writes its call log.
 Exits 1 unless it costs less than FastMCP, at most 1.25 times the pass-through, and at most 1.2 times as much
 with --tools as with 100.
 """
@@ -29,7 +30,7 @@ async def measure(proxies, calls, rounds):
     for round_number in range(rounds + 1):
         for name, (client, pid) in proxies.items():
             before = cpu_seconds(pid)
-            for number in range(calls if round_number else 50):
+            for number in range(calls if round_number else 20):
                 result = await client.call_tool("t0", {"value": number})
                 assert json.loads(text_of(result)) == {"value": number}, (name, result)
             if round_number:
@@ -74,6 +75,6 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--fastmcp", metavar="PYTHON")
     parser.add_argument("--tools", type=int, default=10_000)
-    parser.add_argument("--calls", type=int, default=500)
-    parser.add_argument("--rounds", type=int, default=4)
+    parser.add_argument("--calls", type=int, default=20)
+    parser.add_argument("--rounds", type=int, default=30)
     sys.exit(anyio.run(main, parser.parse_args()))

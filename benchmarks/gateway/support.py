@@ -1,5 +1,6 @@
 """What the gateway's benchmarks share. They run on Linux, on loopback, with the tests' registry and server."""
 
+import ctypes
 import json
 import os
 import socket
@@ -51,8 +52,11 @@ def _accepts(port):
 
 
 def cpu_seconds(pid):
-    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
-    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+    """Of all of a process's threads. /proc counts only in hundredths of a second."""
+    clock = ctypes.c_int()
+    if error := ctypes.CDLL(None).clock_getcpuclockid(pid, ctypes.byref(clock)):
+        raise OSError(error, os.strerror(error))
+    return time.clock_gettime(clock.value)
 
 
 def resident_mib(pid):
