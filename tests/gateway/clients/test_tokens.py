@@ -178,6 +178,11 @@ async def test_keys_rotate_without_a_restart(shared, gateway):
     assert gateway.post(PATH, second.token()).status_code == 200
     token_options(jwks, KEY)
     await until(lambda: gateway.post(PATH, token).status_code == 401)
+    token_options(jwks)
+    await until(lambda: "no signing key left" in gateway.stderr)
+    assert gateway.post(PATH, KEY.token()).status_code == 401
+    token_options(jwks, KEY)
+    assert gateway.post(PATH, KEY.token()).status_code == 200
 
 
 def test_behind_a_proxy_with_nested_groups(shared, gateway, company):

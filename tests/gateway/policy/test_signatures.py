@@ -12,6 +12,11 @@ import pytest
 from tests.gateway.support import PATIENCE, SigningKey, error_of, text_of, token_options, until
 from tests.source.published.support import new_signer, serving, upload, write_with_digest
 from tests.support import TOOLCRIB
+from toolcrib.gateway.monitor import Monitor
+from toolcrib.gateway.policy import watcher
+from toolcrib.gateway.policy.endpoints import Endpoint
+from toolcrib.gateway.settings import GatewaySettings
+from toolcrib.model.errors import ToolcribError
 
 pytestmark = pytest.mark.anyio
 
@@ -117,6 +122,25 @@ async def test_in_the_middle_of_an_upload_it_keeps_its_catalog_and_tries_again(c
         assert gateway.health()["serial"] == 11 and await may_call(gateway, "analytics")
 
 
+@pytest.fixture
+def half_uploaded(company, generous, signer):
+    upload(signer.sign(generous, 11), company.dist, "catalog.json")
+    place = {"catalog": str(company.dist), "serves": Endpoint("analytics"), "allowed_signers": signer.allowed}
+    return GatewaySettings(**place, timeout=60, relist=30, max_calls=256)
+
+
+def test_a_start_waits_for_an_upload_to_end(company, generous, half_uploaded):
+    finishing = Monitor(lambda warning: upload(generous, company.dist))
+    policy = watcher.PolicyWatcher(half_uploaded, finishing).policy
+    assert policy.published.manifest.serial == 11 and policy.catalog.can("analytics", "app/act")
+
+
+def test_a_start_gives_up_on_files_that_never_agree(half_uploaded, monkeypatch):
+    monkeypatch.setattr(watcher, "_UPLOAD_SECONDS", 0.1)
+    with pytest.raises(ToolcribError, match="is not the file that was signed"):
+        watcher.PolicyWatcher(half_uploaded, Monitor(print))
+
+
 async def test_it_warns_then_refuses_on_an_open_session_and_recovers_when_signed_again(
     company, backend, signer, options
 ):
@@ -142,6 +166,7 @@ async def test_it_warns_then_refuses_on_an_open_session_and_recovers_when_signed
         refused = await client.call_tool("act", {"value": "late"})
         assert refused.is_error and "signature has expired" in text_of(refused)
         assert backend.calls_with("late") == [] and gateway.calls[-1]["decision"] == "refused"
+        assert gateway.calls[-1]["parameters"] == ["/value"]
         assert gateway.http.get(f"{gateway.url}/healthz").status_code == 503
         await until(lambda: "every call is refused" in gateway.stderr)
 

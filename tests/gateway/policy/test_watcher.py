@@ -24,7 +24,7 @@ def backend(shared):
 
 @pytest.fixture(scope="module")
 def gateway(shared, backend):
-    for server_id in ("steady", "moving", *(f"{way}-{era}" for way in WAYS for era in ERAS)):
+    for server_id in ("steady", "moving", "renamed", *(f"{way}-{era}" for way in WAYS for era in ERAS)):
         shared.server(server_id, **backend.keys("http"))
         shared.tool(f"{server_id}/act")
     shared.binding("app", "tools: [steady/*]\n")
@@ -96,6 +96,17 @@ async def test_a_deny_line_covers_every_path_and_outlasts_a_broken_file(shared, 
         replace_file(deny, "# all clear\n")
         await until(lambda: names(bound))
         assert not (await bound.call_tool("act", {})).is_error
+
+
+async def test_a_deny_line_that_a_new_catalog_leaves_idle_gets_a_warning(shared, gateway):
+    warning = "`* renamed/*` matches nothing"
+    async with gateway.client("support/renamed") as client:
+        replace_file(shared.root / "deny", "* renamed/*\n")
+        await until(lambda: error_of(client, "act"))
+    assert warning not in gateway.stderr
+    shared.run("rename", "server", "renamed", "another")
+    await shared.publish(gateway)
+    await until(lambda: warning in gateway.stderr)
 
 
 async def test_a_broken_catalog_leaves_the_last_good_one_in_force(shared, gateway):

@@ -58,11 +58,12 @@ class Forwarder:
         """The result for the client. Raises MCPError for a tool that it may not call, and for a server's own error."""
         started, record = time.perf_counter(), CallRecord(self._watcher.policy.catalog.digest)
         try:
-            policy, served = self._admit(call, record)
+            policy, served = self._look_up(call, record)
             if self._settings.has_one_client:
                 require_within_limit(call.arguments)
             if self._log:
                 record.parameters = plan_for(policy, call, served.tool).parameters(call.arguments)
+            require_unexpired(policy)  # only now, or `usage` would take the call for one without parameters
             with self.slot(call.caller.team_id, served.tool.server_id):
                 return await self._converse(call, record)
         except CallFailure as failure:
@@ -105,6 +106,12 @@ class Forwarder:
             open_call.cancel()
 
     def _admit(self, call: ToolCall, record: CallRecord) -> tuple[GatewayPolicy, ServedTool]:
+        """Like `_look_up`, and raises CallRefusal once the catalog's signature has expired."""
+        policy, served = self._look_up(call, record)
+        require_unexpired(policy)
+        return policy, served
+
+    def _look_up(self, call: ToolCall, record: CallRecord) -> tuple[GatewayPolicy, ServedTool]:
         """The policy as it is now, and the tool under it. Raises MCPError if the caller may not call it."""
         policy = self._watcher.policy
         served = policy.served(call.caller, call.name)
@@ -113,7 +120,6 @@ class Forwarder:
         record.decision, record.version = ("allowed", served.version.semver) if served else ("denied", None)
         if served is None:
             raise unknown_tool()
-        require_unexpired(policy)
         return policy, served
 
     async def _converse(self, call: ToolCall, record: CallRecord) -> JsonObject:

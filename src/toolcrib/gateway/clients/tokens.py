@@ -126,6 +126,8 @@ class TokenVerifier:
             # A set with no key in it withdraws them all.
             self._keys = _signing_keys(fetched.content, str(self._address))
             self._verified.clear()
+            if not self._keys:
+                self._monitor.log(f"warning: {self._address} has no signing key left, so every token is refused")
         self._fetched = fetched
 
 

@@ -1,7 +1,9 @@
 """Keeping the policy in step with the catalog and the deny list."""
 
 import gc
-from collections.abc import Awaitable, Callable
+import time
+from collections.abc import Awaitable, Callable, Iterable
+from contextlib import suppress
 from dataclasses import replace
 
 import anyio
@@ -19,11 +21,14 @@ from toolcrib.gateway.threads import in_thread
 from toolcrib.model.catalog import for_environment, left_out_note, require_environment, server_in
 from toolcrib.model.errors import ToolcribError
 from toolcrib.source.published.addresses import FileAddress, is_url
+from toolcrib.source.published.manifest import MismatchError
 from toolcrib.source.published.reader import CatalogReader, Published
 
 FILE_POLL_SECONDS = 0.25
 URL_POLL_SECONDS = 10.0
 _SLOWEST_FILE_POLL = 1.0
+_UPLOAD_SECONDS = 10.0  # how long a start waits for the files of a signed catalog to agree
+_UPLOAD_POLL_SECONDS = 0.5
 
 
 class PolicyWatcher:
@@ -38,8 +43,8 @@ class PolicyWatcher:
             state=settings.state,
         )
         self.listeners: list[Callable[[], object]] = []  # called whenever a list of tools may have changed
+        self._as_read = self._read_first_catalog()
         self._last_lines = self._read_deny_list()
-        self._as_read = self.reader.read()
         self._require_environment()
         published = self._as_read._replace(catalog=for_environment(self._as_read.catalog, settings.environment))
         index = CatalogIndex(published.catalog)
@@ -64,15 +69,30 @@ class PolicyWatcher:
         for listener in self.listeners:
             listener()
 
+    def _read_first_catalog(self) -> Published:
+        """A start may fall in the middle of an upload, and over stdio nothing would start the gateway again."""
+        try:
+            return self.reader.read()
+        except MismatchError as error:
+            self._monitor.log(f"warning: {error.message}; waiting {_UPLOAD_SECONDS:g} s at most for an upload to end")
+        deadline = time.monotonic() + _UPLOAD_SECONDS
+        while time.monotonic() < deadline:
+            time.sleep(_UPLOAD_POLL_SECONDS)
+            with suppress(MismatchError):
+                return self.reader.read()
+        return self.reader.read()
+
     async def _poll_catalog(self) -> None:
         published, index = await in_thread(self._read_catalog)
         if published is self.policy.published:
             return
-        is_new = published.catalog.digest != self.policy.catalog.digest
+        before = self.policy.catalog
         self.policy = replace(self.policy, published=published, index=index)
         self.announce()
-        if is_new:
+        if published.catalog.digest != before.digest:
             self._monitor.log(f"The catalog in force is now {published.catalog.digest}")
+            # Renaming a team or a server takes it out from under its lines.
+            self._warn_of_idle_lines(line for line in self.policy.deny.lines if line.matches_something(before))
         if manifest := published.manifest:
             end = rfc3339(manifest.expires_at)
             self._monitor.log(f"The signature in force now has serial {manifest.serial}, and lasts until {end}")
@@ -118,7 +138,7 @@ class PolicyWatcher:
             return frozenset()
         return parse_deny_list(FileAddress(path).fetch(MAX_DENY_BYTES).content, str(path))
 
-    def _warn_of_idle_lines(self, lines: frozenset[DenyLine]) -> None:
+    def _warn_of_idle_lines(self, lines: Iterable[DenyLine]) -> None:
         for line in sorted(lines):
             if not line.matches_something(self.policy.catalog):
                 self._monitor.log(f"warning: the deny line `{line.team} {line.tool}` matches nothing in the catalog")

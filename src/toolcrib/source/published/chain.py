@@ -13,11 +13,11 @@ from toolcrib.basics.text import quoted
 from toolcrib.source.inputs.json_reader import MAX_BYTES
 from toolcrib.source.published.addresses import Address, FileAddress, MissingFileError
 from toolcrib.source.published.manifest import (
-    CHANGED_HINT,
     MANIFEST,
     SIGNATURE,
     SUMS,
     Manifest,
+    MismatchError,
     VerificationError,
     checksum,
 )
@@ -74,7 +74,7 @@ def verify_chain(chain: Chain) -> Verified:
         raise VerificationError(f"{chain.root} expired at {rfc3339(manifest.expires_at)}", hint)
     sums = chain.root.beside(SUMS)
     if checksum(chain.sums) != manifest.sha256sums:
-        raise VerificationError(f"{sums} is not the one that was signed", CHANGED_HINT)
+        raise MismatchError(f"{sums} is not the one that was signed")
     every = parse_sums(chain.sums, str(sums))
     own = {path.removeprefix(chain.folder): every[path] for path in every if path.startswith(chain.folder)}
     return Verified(manifest, signer, own)

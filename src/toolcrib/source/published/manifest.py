@@ -15,11 +15,17 @@ SIGNATURE = "manifest.json.sig"
 OWN_FILES = frozenset({SUMS, MANIFEST, SIGNATURE})
 LITTER = frozenset({".DS_Store", "Thumbs.db"})
 MAX_SERIAL = 2**53 - 1  # what every reader of JSON holds exactly
-CHANGED_HINT = "it was changed after signing, or an upload is under way"
 
 
 class VerificationError(ToolcribError):
     """The files could be read, and are not to be trusted."""
+
+
+class MismatchError(VerificationError):
+    """The files do not belong together. In the middle of an upload, that passes by itself."""
+
+    def __init__(self, message: str, hint: str = "it was changed after signing, or an upload is under way") -> None:
+        super().__init__(message, hint)
 
 
 class Manifest(BaseModel):

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from toolcrib.basics.text import shorten
 from toolcrib.model.errors import ToolcribError
-from toolcrib.source.published.manifest import CHANGED_HINT, VerificationError
+from toolcrib.source.published.manifest import MismatchError, VerificationError
 
 NAMESPACE = "toolcrib"
 _VERIFY_SECONDS = 30
@@ -80,7 +80,7 @@ def signer_of(message: bytes, signature: bytes, signers: AllowedSigners, name: s
         signature_file.write_bytes(signature)
         checked = _ssh_keygen("check-novalidate", "-n", NAMESPACE, "-s", signature_file, stdin=message)
         if checked.returncode:
-            raise VerificationError(f"{name} does not match its signature: {_complaint(checked)}", CHANGED_HINT)
+            raise MismatchError(f"{name} does not match its signature: {_complaint(checked)}")
         options = ("-f", signers_file, "-s", signature_file)
         # Line by line, since find-principals stops at a key's first line, even one for another namespace.
         for line in signers.lines:

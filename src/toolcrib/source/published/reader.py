@@ -10,7 +10,7 @@ from toolcrib.model.errors import ToolcribError
 from toolcrib.source.inputs.catalogs import MAX_BYTES, parse_catalog
 from toolcrib.source.published.addresses import Address, Fetched, catalog_address
 from toolcrib.source.published.chain import Chain, read_chain, require_name, verify_chain
-from toolcrib.source.published.manifest import CHANGED_HINT, SUMS, Manifest, VerificationError, checksum
+from toolcrib.source.published.manifest import SUMS, Manifest, MismatchError, VerificationError, checksum
 from toolcrib.source.published.serials import Serials
 
 # The same files can get another verdict, as when a key's time begins, but that is not worth a process at every poll.
@@ -85,7 +85,7 @@ class CatalogReader:
         if name not in verified.sums:
             raise VerificationError(f"{self.address} is not among the signed files in {SUMS}", "check the address")
         if checksum(content) != verified.sums[name]:
-            raise VerificationError(f"{self.address} is not the file that was signed", CHANGED_HINT)
+            raise MismatchError(f"{self.address} is not the file that was signed")
         catalog = self._parse(content)
         require_name(catalog.name, verified.manifest.name, self.address)
         self._serials.admit(verified.manifest, chain.manifest)
