@@ -204,7 +204,7 @@ def entity_facts(old, new):
 
 
 def entities(catalog):
-    found = {("registry",): {key: value for key, value in catalog.items() if key.startswith("x-")}}
+    found = {("registry",): {key: value for key, value in catalog.items() if key.startswith("x-") or key == "gateway"}}
     for array, key in IDS.items():
         found |= {(array, *entity[key].split("@")): entity for entity in catalog[array]}
     for array in ("access", "temporary_access"):

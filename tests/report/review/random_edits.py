@@ -100,6 +100,12 @@ class Editor:
             return {"transport": "http", "url": url} | self.maybe(headers={"X-Tenant": self.word()})
         return {"transport": "stdio", "command": self.word()} | self.maybe(args=[self.word()], env={"A": self.word()})
 
+    def auth(self):
+        headers = {"X-Probe": self.word()}
+        oauth = {"issuer": f"https://{self.word()}.example.com", "client_id": self.word()}
+        oauth |= {"client_secret": f"${{{self.word()}}}"} | self.maybe(scopes=[self.word()], resource=self.word())
+        return self.chance.choice([{"headers": headers}, {"oauth": oauth}, {"headers": headers, "oauth": oauth}])
+
     def edit_add_team(self):
         self.files[f"teams/{self.word()}.yaml"] = {"name": self.word()} | self.maybe(identity={"groups": [self.word()]})
 
@@ -123,9 +129,27 @@ class Editor:
 
     def edit_endpoint(self):
         server, endpoint = self.files[f"{self.server()}server.yaml"], self.endpoint()
-        for key in ("url", "headers", "command", "args", "env") if endpoint["transport"] != server["transport"] else ():
-            server.pop(key, None)
+        if endpoint["transport"] != server["transport"]:
+            for key in ("url", "headers", "auth", "command", "args", "env", "environments"):
+                server.pop(key, None)
         server |= endpoint
+
+    def edit_auth(self):
+        self.files[f"{self.server()}server.yaml"]["auth"] = self.auth()
+
+    def edit_environment(self):
+        server = self.files[f"{self.server()}server.yaml"]
+        places = server.setdefault("environments", {})
+        name = self.chance.choice([*places, *places, self.word()])
+        if server["transport"] == "stdio":
+            keys = self.maybe(command=self.word(), args=[self.word()], env={"A": self.word()})
+        else:
+            url = f"https://{self.word()}.example.com/mcp"
+            keys = self.maybe(url=url, headers={"X-Tenant": self.word()}, auth=self.auth())
+        places[name] = self.chance.choice([places.get(name, {}), {}]) | keys
+
+    def edit_gateway(self):
+        self.files["registry.yaml"]["gateway"] = f"https://{self.word()}.example.com"
 
     def edit_server(self):
         status = self.chance.choice(["active", "active", "staging", "deprecated", "decommissioned"])
@@ -175,6 +199,11 @@ class Editor:
     def edit_drop_key(self):
         data = self.files[self.pick()]
         data.pop(self.chance.choice(["name", "title", "annotations", "identity", "headers", "args", "rename"]), None)
+
+    def edit_drop_route(self):
+        for key in ("gateway", "auth", "environments"):
+            if holders := [data for data in self.files.values() if key in data and self.chance.random() < 0.7]:
+                del self.chance.choice(holders)[key]
 
     def edit_release(self, folder=None):
         folder = folder or self.folder()
