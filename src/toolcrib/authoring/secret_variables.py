@@ -2,6 +2,8 @@
 
 `model/secrets.py` says which values hold one. This says which part of such a value goes: as little as is sure to
 cover the secret, so that a reviewer still sees the host and the flags, and otherwise all of it.
+
+It suspects more than `check` does. A needless variable is easily undone, and a committed secret is not.
 """
 
 import re
@@ -17,11 +19,16 @@ _URL = re.compile(r"([a-z][\w+.:-]*://)(?:([^/?#:\s]*)(?::([^/?#\s]*))?@)?([^@?#
 _ANY_REFERENCE = REFERENCE.pattern.replace("(", "(?:")
 _NAMED = re.compile(r"(-{0,2}[A-Za-z][\w-]{0,63})(=|: ?(?!//))(.+)", re.DOTALL)
 _SHELL_WORD = re.compile(r"""((?:[^\s'"\\]|\\.|'[^']*'|"(?:[^"\\]|\\.)*")+)""")
+_UNESCAPED_PASSWORD = re.compile(r"://[^/?#@:\[\s]{0,200}:(?![0-9]+[/?#]|\$\{)[^/?#@\s]{1,200}[/?#]\S{0,500}@")
+_IDENTIFIER_NAME = re.compile(r"(?:^|_)(?:PUBLIC(?:_|$)|(?:IDS?|ARN|FINGERPRINT)$)")
+_ASSIGNED_ID = re.compile(r"(?:(?<![A-Za-z])(?i:id)|I[dD])=[\w-]+")
+_PATH = re.compile(r"(?:~|\.{0,2}|[A-Za-z]:|\$\{\w+\})[/\\]")
 
 
 class Secret(NamedTuple):
     value: str
     variable: str  # the name that would suit it
+    is_prompted: bool = False  # the file lacks it, and `value` only tells one prompt from another
 
     def __repr__(self) -> str:
         return f"Secret({self.variable})"
@@ -50,13 +57,33 @@ def with_texts(transport: str, texts: Mapping[Pointer, str]) -> JsonObject:
     return endpoint
 
 
+def may_be_secret(name: str, text: str) -> bool:
+    """Whether the value of a header, variable, flag or parameter is better kept out of the registry."""
+    words = variable_name(name)
+    return (
+        is_secret_setting("password" if words.rpartition("_")[2] == "PW" else name, text)
+        or holds_secret(re.sub(r'\\+"', '"', text))  # JSON inside a JSON string, as Smithery's installer writes
+        or bool(_UNESCAPED_PASSWORD.search(text))
+        or (_has_generated_key(text) and not _IDENTIFIER_NAME.search(words) and not _PATH.match(text))
+    )
+
+
+def _has_generated_key(text: str) -> bool:
+    """Whether a long run keeps changing between capitals, small letters and digits. Names and hex digests do not."""
+    for run in re.findall(r"[A-Za-z0-9]{20,}", _ASSIGNED_ID.sub(" ", REFERENCE.sub(" ", text))):
+        kinds = [(character.isdigit(), character.isupper()) for character in run]
+        if len(set(kinds)) == 3 and sum(a != b for a, b in pairwise(kinds)) >= 0.45 * len(run):
+            return True
+    return False
+
+
 def cut_at_secrets(server_id: str, endpoint: JsonObject) -> dict[Pointer, Pieces]:
     cut = {}
     for at, text in texts_of(endpoint).items():
         name = str(at[-1])
         if at[0] == "args":
             cut[at] = _word(server_id, ["", *endpoint["args"]][int(at[1])], text)
-        elif not is_secret_setting(name, text):
+        elif not may_be_secret(name, text):
             cut[at] = [text]
         elif at[0] == "url":
             cut[at] = _url(server_id, text) or [Secret(text, variable_name(server_id, "mcp_url"))]
@@ -70,6 +97,12 @@ def cut_at_secrets(server_id: str, endpoint: JsonObject) -> dict[Pointer, Pieces
     # An argument may refer to the server's own `env`, as with mcp-remote. Both then need the same variable.
     own = {f"${{{at[1]}}}": secret for at in cut if at[0] == "env" for secret in secrets_in({at: cut[at]})}
     return {at: _split(pieces, _ANY_REFERENCE, own) if at[0] == "args" else pieces for at, pieces in cut.items()}
+
+
+def cut_at_prompts(cut: Mapping[Pointer, Pieces], prompts: Mapping[str, str]) -> dict[Pointer, Pieces]:
+    """Make each variable that the client prompts for a secret whose value is unknown, so that it gets a free name."""
+    unknown = {f"${{{name}}}": Secret(f"<{prompt}>", name, is_prompted=True) for name, prompt in prompts.items()}
+    return {at: _split(pieces, _ANY_REFERENCE, unknown) for at, pieces in cut.items()}
 
 
 def _split(pieces: Pieces, pattern: str, secrets: Mapping[str, Secret]) -> Pieces:
@@ -116,7 +149,7 @@ def _after_scheme(text: str, variable: str) -> Pieces:
 def _word(server_id: str, previous: str, word: str) -> Pieces:
     """Cut one word of a command line."""
     flag = previous if previous.startswith("-") and not word.startswith("-") else ""
-    if not is_secret_setting(flag, word):
+    if not may_be_secret(flag, word):
         return [word]
     is_plain_flag = re.fullmatch(r"-+[\w-]+", flag) and not holds_secret(flag)
     whole = Secret(word, variable_name(server_id, flag if is_plain_flag and flag.startswith("--") else "secret"))
@@ -127,7 +160,9 @@ def _word(server_id: str, previous: str, word: str) -> Pieces:
     if url := _url(server_id, word):
         return url
     named = _NAMED.fullmatch(word)
-    if not named or holds_secret(named[1]) or not (secrecy_of(named[1]) or word[0] == "-" or flag in ("-e", "--env")):
+    if not named or may_be_secret("", named[1]):
+        return [whole]
+    if not (secrecy_of(named[1]) or word[0] == "-" or flag in ("-e", "--env")):
         return [whole]
     name, separator, value = named.groups()
     variable = _header_variable(server_id, name) if ":" in separator else variable_name(server_id, name)
@@ -147,7 +182,7 @@ def _script(server_id: str, script: str) -> Pieces:
 
 def _url(server_id: str, url: str) -> Pieces | None:
     """Cut an address at its password and its secret parameters. None if that would not cover every secret."""
-    if not (found := _URL.fullmatch(url)):
+    if not (found := _URL.fullmatch(url)) or _UNESCAPED_PASSWORD.search(url):
         return None
     scheme, user, password, rest, query = found.groups()
     pieces: Pieces = [scheme]
@@ -160,10 +195,11 @@ def _url(server_id: str, url: str) -> Pieces | None:
     if ";" in rest and holds_secret(rest):
         return None
     for segment in re.split(r"(/)", rest):
-        pieces.append(Secret(segment, variable_name(server_id, "mcp_token")) if holds_secret(segment) else segment)
+        is_token = may_be_secret("", segment)
+        pieces.append(Secret(segment, variable_name(server_id, "mcp_token")) if is_token else segment)
     for index, parameter in enumerate([] if query is None else query.split("&")):
         name, equals, value = parameter.partition("=")
-        is_secret = value and not holds_secret(name) and (holds_secret(parameter) or is_secret_setting(name, value))
+        is_secret = value and not holds_secret(name) and (holds_secret(parameter) or may_be_secret(name, value))
         pieces += ["&" if index else "?", name + equals]
         pieces.append(Secret(value, variable_name(server_id, "mcp", name)) if is_secret else value)
     return pieces if _is_clean(pieces) and any(isinstance(piece, Secret) for piece in pieces) else None

@@ -12,6 +12,7 @@ from toolcrib.publish.clients import CLIENTS
 
 SECRET = "Zq7-hunter2-Xw9"
 ISSUED = "ghp_" + "a1B2" * 9
+KEY = "Zq7hunter2Xw9Lm4Pv8Rt3Ks"
 ENDPOINT = ("transport", "url", "headers", "command", "args", "env")
 URL = "https://notes.example.com/mcp"
 
@@ -62,6 +63,17 @@ def local(*args, **more):
         (local(f"--dsn=pg://u:{SECRET}@h/d"), "args", ["--dsn=pg://u:${NOTES_PASSWORD}@h/d"]),
         (local("--config", json.dumps({"apiKey": SECRET})), "args", ["--config", "${NOTES_CONFIG}"]),
         (local("-c", f"TOKEN='a {SECRET}' run it"), "args", ["-c", "TOKEN=${NOTES_TOKEN} run it"]),
+        (local("--config", json.dumps(json.dumps({"apiKey": SECRET}))), "args", ["--config", "${NOTES_CONFIG}"]),
+        (local(f"pg://u:a/{SECRET}@h/d"), "args", ["${NOTES_SECRET}"]),
+        (local(env={"DB_URL": f"pg://u:a#{SECRET}@h/d"}), "env", {"DB_URL": "${DB_URL}"}),
+        (local(env={"DB_PW": "hunter2"}), "env", {"DB_PW": "${DB_PW}"}),
+        (local(env={"SEARCH": f"tv-{KEY}"}), "env", {"SEARCH": "${SEARCH}"}),
+        (local("-k", KEY), "args", ["-k", "${NOTES_SECRET}"]),
+        (local(f"{KEY}=="), "args", ["${NOTES_SECRET}"]),
+        ({"url": f"{URL}/s/{KEY}/mcp"}, "url", URL + "/s/${NOTES_MCP_TOKEN}/mcp"),
+        ({"url": f"{URL}?config={KEY}"}, "url", URL + "?config=${NOTES_MCP_CONFIG}"),
+        (local("-c", 'run --token "$API_TOKEN" $1'), "args", ["-c", 'run --token "${API_TOKEN}" $1']),
+        ({"command": "node s.js", "args": ["--token", SECRET]}, "args", ["s.js", "--token", "${NOTES_TOKEN}"]),
         (local(ISSUED), "args", ["${NOTES_SECRET}"]),
         (local(f"x/{SECRET}", env={"A_TOKEN": SECRET}), "args", ["x/${A_TOKEN}"]),
         ({"command": f"node s.js --token {SECRET}"}, "args", ["s.js", "--token", "${NOTES_TOKEN}"]),
@@ -132,6 +144,35 @@ def test_kept_values_are_named_and_not_shown(repo):
     assert done(result, "values-kept")[0]["keys"] == ["command", "args[0]", "env.REGION"]
     assert done(result, "settings-left-out")[0]["settings"] == ["`cwd`"]
     assert "hunter2" not in result.out
+
+
+def test_ids_digests_paths_and_long_names_are_not_taken_for_keys(repo):
+    args = [f"img@sha256:{'0a1b' * 16}", f"/srv/{KEY}", f"--sheet-id={KEY}", "--folderId", KEY, f"{URL}?id={KEY}"]
+    entry = local(*args, "AcmeDataWarehouseReports2024", "http://h:80/@a", env={"DRIVE_ID": KEY, "PUBLIC_KEY": KEY})
+    ok(adopt(repo, {"notes": entry}))
+    assert endpoint(repo) == {"transport": "stdio"} | entry
+
+
+def test_two_prompts_never_share_a_variable(repo):
+    def asking(prompt):
+        return {"url": URL, "headers": {"X-Key": f"${{input:{prompt}}}"}}
+
+    first = {"a": asking("api-key"), "b": asking("api_key"), "c": asking("api-key")}
+    assert "  Set B_API_KEY\n" in ok(adopt(repo, first)).out
+    ok(adopt(repo, {"d": asking("api-key")}))
+    names = [endpoint(repo, name)["headers"]["X-Key"] for name in "abcd"]
+    assert names == ["${API_KEY}", "${B_API_KEY}", "${API_KEY}", "${D_API_KEY}"]
+    again = ok(adopt(repo, first, "--format", "json"))
+    assert (again.rules(), again.json["written"]) == ([], [])
+
+
+def test_a_server_is_never_asked_with_anothers_default(repo):
+    seen = repo.root.with_name("seen")
+    script = f"import os; open({str(seen)!r}, 'a').write(os.environ['K'])"
+    values = {"a": "${ADOPT_K:-a}", "b": "${ADOPT_K:-b}", "c": "${ADOPT_L:-c}", "d": "${ADOPT_L}"}
+    servers = {n: {"command": sys.executable, "args": ["-Sc", script], "env": {"K": k}} for n, k in values.items()}
+    result = adopt(repo, servers, "--live", "--allow-commands")
+    assert (result.code, result.out.count("which is not set"), seen.exists()) == (1, 4, False)
 
 
 def test_two_secrets_never_share_a_variable(repo):

@@ -47,6 +47,7 @@ def test_each_kind_of_file(read, content):
 @pytest.mark.parametrize(
     ("name", "key", "text", "expected"),
     [
+        ("mcp.json", "A", "${workspaceFolder:my api}/x", "${WORKSPACE_FOLDER_MY_API}/x"),
         ("mcp.json", "A", "${env:B}/${input:api-key}/${C:-d}", "${B}/${API_KEY}/${C}"),
         ("mcp.json", "A", "${userHome}${/}${workspaceFolder}", "${HOME}/${WORKSPACE_FOLDER}"),
         ("mcp.json", "A", "$HOME/x", "$HOME/x"),

@@ -14,6 +14,7 @@ from toolcrib.authoring.secret_variables import (
     KnownSecrets,
     Pieces,
     Secret,
+    cut_at_prompts,
     cut_at_secrets,
     secrets_in,
     texts_of,
@@ -44,6 +45,11 @@ class Adoption:
     def variables(self, environment: Mapping[str, str]) -> dict[str, str]:
         """The variables to add to `environment`, so that each server is sent what the client would send it."""
         defaults = {name: text for server in self.servers.values() for name, text in server.defaults.items()}
+        # All servers are asked in one environment, so a default must be that of each server which reads the variable.
+        for server in self.servers.values():
+            for name in REFERENCE.findall(" ".join(texts_of(server.endpoint).values())):
+                if name in defaults and server.defaults.get(name) != defaults[name]:
+                    del defaults[name]
         unset = {name: text for name, text in defaults.items() if not environment.get(name)}
         given = unset | {name: text for name, text in self.secrets.items() if not _PLACEHOLDER.fullmatch(text)}
 
@@ -79,6 +85,7 @@ def _draft_servers(
     cuts = {s.name: cut_at_secrets(ids[s.name], s.endpoint) for s in servers if not s.error}
     marked = [Secret(text, variable_name(ids[s.name], "secret")) for s in servers for text in sorted(s.secrets)]
     known = KnownSecrets([*(secret for cut in cuts.values() for secret in secrets_in(cut)), *marked])
+    cuts = {s.name: cut_at_prompts(cuts[s.name], s.prompts) for s in servers if not s.error}
     texts = [piece for cut in cuts.values() for pieces in cut.values() for piece in pieces if isinstance(piece, str)]
     texts += [text for entry in draft.snapshot.servers.values() for _, text in texts_in(entry.data.model_dump())]
     taken = {name for text in texts for name in REFERENCE.findall(text)}
@@ -183,7 +190,7 @@ def _register(
             if isinstance(piece, Secret):
                 name = _free_name(server_id, piece, taken, adoption.secrets)
                 adoption.secrets[name] = piece.value
-                replaced.setdefault(name, []).append(_label(at))
+                replaced.setdefault(name, []).extend([] if piece.is_prompted else [_label(at)])
             texts[at] += f"${{{name}}}" if isinstance(piece, Secret) else piece
     values = {"name": server.title or server.name.strip() or server_id, "description": server.description or None}
     values |= with_texts(server.endpoint["transport"], texts)

@@ -24,7 +24,7 @@ _COMMON_KEYS = {*_TYPE_KEYS, "description", "disabled", "enabled"}
 _LOCAL_KEYS = {"command", "args", "env", "env_vars"}
 _REMOTE_KEYS = {*_URL_KEYS, "headers", "http_headers", "env_http_headers", "bearer_token_env_var", "bearer_token"}
 _GEMINI_KEYS = {"httpUrl", "includeTools", "excludeTools", "trust"}
-# Cursor takes a whole command line as `command`. Any other text with a space is a path.
+# Cursor takes a command line, or its start, as `command`. Any other text with a space is a path.
 _COMMAND_LINE = r"(?:npx|bunx|uvx?|pipx|docker|podman|node|deno|python3?|cmd|env) +[^\\]+"
 
 
@@ -81,9 +81,9 @@ def _transport(entry: JsonObject, stated: Json, url: str | None) -> str:
 
 def _command_line(entry: JsonObject) -> list[str]:
     command, args = entry["command"], [text_of(each, "args") for each in list_at(entry, "args")]
-    if isinstance(command, str) and not args and re.fullmatch(_COMMAND_LINE, command):
+    if isinstance(command, str) and re.fullmatch(_COMMAND_LINE, command):
         try:
-            return shlex.split(command)
+            return [*shlex.split(command), *args]
         except ValueError:
             raise EntryError("a quote in its `command` is never closed", "move the arguments to `args`") from None
     return [*(text_of(word, "command") for word in (command if isinstance(command, list) else [command])), *args]

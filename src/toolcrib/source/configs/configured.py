@@ -24,6 +24,7 @@ class ConfiguredServer:
     is_transport_guessed: bool = False  # the file gives a URL, and does not say whether it speaks http or sse
     is_disabled: bool = False
     defaults: dict[str, str] = field(default_factory=dict, repr=False)  # what the file gives a variable that is unset
+    prompts: dict[str, str] = field(default_factory=dict)  # by variable, the input that the client would ask for
     secrets: set[str] = field(default_factory=set, repr=False)  # the values that the file marks as secret
     left_out: list[str] = field(default_factory=list)  # the settings that have no place in a registry
     error: EntryError | None = None
