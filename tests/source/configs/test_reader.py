@@ -165,3 +165,15 @@ def test_a_file_that_cannot_be_read(read, content, words):
     with pytest.raises(ToolcribError) as raised:
         read(content)
     assert words in f"{raised.value.message} {raised.value.hint}"
+
+
+def test_codex_has_no_sse_whatever_the_address_ends_in(read):
+    [server] = read('[mcp_servers.a]\nurl = "https://a.example.com/sse"\n', "config.toml")
+    assert (server.endpoint["transport"], server.is_transport_guessed) == ("http", False)
+
+
+def test_a_package_that_an_option_names_keeps_its_version(read):
+    package = {"registryType": "pypi", "identifier": "notes", "version": "1.2.0"}
+    package["runtimeArguments"] = [{"type": "named", "name": "--from", "value": "notes[all]"}]
+    [server] = read(json.dumps({"name": "com.example/notes", "packages": [package]}), "server.json")
+    assert server.endpoint["args"] == ["--from", "notes[all]==1.2.0", "notes"]

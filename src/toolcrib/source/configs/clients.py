@@ -33,7 +33,7 @@ def is_gemini(path: PurePath, entries: Iterable[Json]) -> bool:
     return has_own_keys or path.name == "settings.json" or "gemini" in "/".join(path.parts[-2:]).lower()
 
 
-def read_client_entry(server: ConfiguredServer, entry: Json, expands_bare: bool) -> None:
+def read_client_entry(server: ConfiguredServer, entry: Json, expands_bare: bool, lacks_sse: bool) -> None:
     """Fill in `server` from its entry. Raises EntryError."""
     if not isinstance(entry, dict):
         raise EntryError("it is not an object", "give it a `command` or a `url`")
@@ -48,7 +48,8 @@ def read_client_entry(server: ConfiguredServer, entry: Json, expands_bare: bool)
         return {name: translated(value, key, name) for name, value in members if value is not None}
 
     url = next((translated(entry[key], key).strip() for key in _URL_KEYS if entry.get(key)), None)
-    stated = next((entry[key] for key in _TYPE_KEYS if entry.get(key)), "http" if entry.get("httpUrl") else None)
+    is_http = entry.get("httpUrl") or (lacks_sse and url and not entry.get("command"))
+    stated = next((entry[key] for key in _TYPE_KEYS if entry.get(key)), "http" if is_http else None)
     transport = _transport(entry, stated, url)
     server.is_transport_guessed = stated is None and transport != "stdio"
     if transport == "stdio":

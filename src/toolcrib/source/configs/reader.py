@@ -52,6 +52,7 @@ def read_configured_servers(path: Path) -> list[ConfiguredServer]:
 
     text = content.decode(json.detect_encoding(content), "replace")
     expands_bare = is_gemini(path, [entry for _, _, entry in entries])
+    is_codex = isinstance(value, dict) and "mcp_servers" in value
     servers = []
     first: dict[str, Json] = {}
     for name, key, entry in entries:
@@ -63,7 +64,7 @@ def read_configured_servers(path: Path) -> list[ConfiguredServer]:
                 raise EntryError("an earlier server in the file has this name too", "rename one of them")
             first[name] = entry
             if maps:
-                read_client_entry(server, entry, expands_bare)
+                read_client_entry(server, entry, expands_bare, lacks_sse=is_codex)
             else:
                 read_server_json(server, entry)
             _require_writable(server)

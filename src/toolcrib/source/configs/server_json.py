@@ -122,6 +122,9 @@ def _package(server: ConfiguredServer, package: JsonObject) -> JsonObject:
     if source := next((flag for flag in ("--from", "--package", "-p") if flag in options and not is_image), None):
         # The option names the package, and is followed by the program to run unless that has the package's name.
         target = [] if options[options.index(source) + 2 :][:1] and options[-2][:1] != "-" else [identifier]
+        at = options.index(source) + 1
+        if version and options[at:] and re.fullmatch(rf"{re.escape(identifier)}(?:\[.*\])?", options[at]):
+            options[at] += spec.removeprefix(identifier)
     elif identifier in options or spec in options:
         options = [word for word in options if word not in (identifier, spec)]
     own_arguments = _arguments(server, package, "packageArguments")
