@@ -21,6 +21,10 @@ TOOLS = {
     "cluster/nodes_log": "Gives what a node has printed.",
     "disk/write_file": "Puts text in a file.",
     "disk/read_file": "Gives the text of a file. Use it before you write to a file.",
+    "cluster/copy_from_host": "Transfers data.",
+    "cluster/copy_to_host": "Transfers data.",
+    "cluster/create_event": "Puts it in the calendar.",
+    "cluster/delete_event": "Takes it off the calendar.",
     "disk/clock": "Gives the hour in a timezone. 世界时钟, café",
 }
 PARAMETERS = {"cluster/pods_log": "tail", "cluster/nodes_log": "tailLines"}
@@ -49,6 +53,12 @@ TYPED = {
     "new PR": "forge/create_pull_request",
     "approve a pull request": "forge/approve_pr",
     "remove branch": "forge/delete_branch",
+    "remvoe event": "cluster/delete_event",
+    "book a meeting": "cluster/create_event",
+    "cancel an appointment": "cluster/delete_event",
+    "copy data to host": "cluster/copy_to_host",
+    "how to copy data from host": "cluster/copy_from_host",
+    "a pod's log": "cluster/pods_log",
     "namesp": "cluster/pods_list",
     "时钟": "disk/clock",
     "CAFE": "disk/clock",

@@ -42,6 +42,16 @@ def test_a_correction_is_said(tools):
     assert tools.run("search", "commit").err == ""
 
 
+def test_a_synonym_is_corrected_too(tools):
+    assert tools.run("search", "remvoe", "--format", "json").json["corrections"] == {"remvoe": "remove"}
+    assert tools.run("search", "remvoe", "--team", "support", "--format", "json").json["corrections"] == {}
+
+
+@pytest.mark.parametrize("typed", ["what's the hour", "I don\u2019t have the hour", "I'd want the hour"])
+def test_the_end_of_a_contraction_is_no_word(tools, typed):
+    assert found(tools, typed) == ["disk/clock"]
+
+
 def test_a_correction_never_reveals_a_tool_that_is_left_out(tools):
     answer = tools.run("search", "comit", "--team", "support", "--format", "json").json
     assert (answer["tools"], answer["corrections"]) == ([], {})

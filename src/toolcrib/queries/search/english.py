@@ -1,9 +1,9 @@
 """What search knows of English and of the field's jargon. The site is given these tables as they are."""
 
 STOP_WORDS = frozenset(
-    """a about am an and any are as at be been by can could did do does for from has have how i if in into is it its
-    me my need of on onto or our please should so some that the their them there these this those to tool us want was
-    we were what when where which who why will with would you your""".split()  # noqa: SIM905
+    """a about am an and any are as at be been by can could did do does doesn don for from has have how i if in into
+    is isn it its me my need of on onto or our please should so some that the their them there these this those to tool
+    us want was we were what when where which who why will with would you your""".split()  # noqa: SIM905
 )
 
 # Applied in order, they give a word's forms one stem. Each pattern means the same in Python and in JavaScript.
@@ -71,6 +71,23 @@ SYNONYMS = tuple(
         "authentication auth login",
         "application app",
         "specification spec",
+        "event meeting appointment",
+        "create schedule book",
+        "update reschedule",
+        "delete cancel",
+        "availability free freebusy",
+        "channel room conversation chat",
+        "reply respond answer",
+        "navigate open visit go goto",
+        "click tap press",
+        "fill type enter",
+        "screenshot capture",
+        "javascript js",
+        "row record entry",
+        "column field",
+        "index indices",
+        "postgres postgresql",
+        "mongo mongodb",
     )
 )
 

@@ -1,5 +1,6 @@
 """What each word of a query may stand for: its other forms, its synonyms, its completions or its right spelling."""
 
+import re
 from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass
 from itertools import pairwise
@@ -12,6 +13,7 @@ from toolcrib.queries.search.words import is_within_typos, stem_of, words_of
 # How much a tool's word counts for, in percent, by how it differs from the word that was typed.
 QUALITY = {"same": 100, "form": 97, "typo": 80, "synonym": 70, "completion": 60, "part": 20}
 _LONGEST_WORD = 40  # a longer one is no word that could be corrected or split
+_CONTRACTION = re.compile(r"(?<=[A-Za-z])['\u2019](?:[dmst]|ll|re|ve)(?![A-Za-z])")
 
 
 class QueryTerm(NamedTuple):
@@ -45,7 +47,7 @@ def parse_query(query: str, vocabulary: Vocabulary) -> list[QueryTerm]:
     """One term for each distinct word that carries meaning."""
     words: list[str] = []
     compounds: dict[str, list[str]] = {}
-    for typed in words_of(query):
+    for typed in words_of(_CONTRACTION.sub("", query)):
         for word in ABBREVIATIONS.get(stem_of(typed)) or _parts(typed, vocabulary) or [typed]:
             words.append(word)
             if word != typed:
@@ -93,6 +95,8 @@ def _term(word: str, compounds: Sequence[str], vocabulary: Vocabulary) -> QueryT
     if is_known:
         return QueryTerm(word, meanings)
     spellings = _right_spellings(word, vocabulary)
+    if not (spellings or completions) and (meant := _misspelt_synonym(word, vocabulary)):
+        return _term(meant, (), vocabulary)._replace(typed=word, correction=meant)
     accept((form for each in spellings for form in vocabulary.forms(each)), "part" if completions else "typo")
     accept(containing if len(word) > 2 else (), "part")
     correction = max(spellings, key=vocabulary.frequency) if spellings and not completions else None
@@ -113,6 +117,14 @@ def _right_spellings(word: str, vocabulary: Vocabulary) -> list[str]:
         if found := [each for each in near if each not in STOP_WORDS and vocabulary.has(each)]:
             return found
     return []
+
+
+def _misspelt_synonym(word: str, vocabulary: Vocabulary) -> str | None:
+    """`remove` for `remvoe`, where the tools only say `delete`. Shorter words are one typo from too many others."""
+    if not (word.isascii() and len(word) >= 5):
+        return None
+    near = (each for group in SYNONYMS for each in group if is_within_typos(word, each, 1))
+    return next((each for each in near if any(map(vocabulary.forms, _synonyms(each)))), None)
 
 
 def _groups_by_stem() -> dict[str, list[Sequence[str]]]:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from toolcrib.queries.search.english import STOP_WORDS
@@ -41,12 +42,15 @@ def search(index: SearchIndex, query: str, tool_ids: Iterable[str]) -> SearchRes
     for term in terms:
         best_quality |= {word: max(quality, best_quality.get(word, 0)) for word, quality in term.meanings.items()}
     typed, letters = query.strip().lower(), "".join(words_of(query))
+    phrases = {pair for pair in pairwise(words_of(query)) if pair[0] in STOP_WORDS}
     ranks = {}
     for tool_id, entry in entries.items():
         exactness = 2 if typed == tool_id.lower() else int(typed == entry.name.lower())
         likeness = _likeness(letters, entry)
         if exactness or likeness or tool_id in scores:
-            score = scores.get(tool_id, 0) * (300 + _share_of_name(entry, best_quality))
+            # Filler counts where a name has it too: `from host` tells `copy_from_host` from `copy_to_host`.
+            has_phrase = not phrases.isdisjoint(pairwise(entry.name_words))
+            score = scores.get(tool_id, 0) * (300 + _share_of_name(entry, best_quality) + 30 * has_phrase)
             ranks[tool_id] = (-exactness, not entry.served, -likeness, -score)
     matches = [Match(each, _names_of(fields.get(each, 1))) for each in sorted(ranks, key=ranks.__getitem__)]
     return SearchResult(matches, {term.typed: term.correction for term in terms if term.correction})

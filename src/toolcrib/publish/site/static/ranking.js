@@ -7,6 +7,7 @@ const searchTools = (() => {
   const ABBREVIATIONS = new Map(Object.entries(abbreviations));
   const STEM_RULES = stemRules.map(([pattern, replacement]) => [new RegExp(pattern, "u"), replacement]);
   const CAMEL_CASE_BOUNDARY = /(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})/g;
+  const CONTRACTION = /(?<=[A-Za-z])['\u2019](?:[dmst]|ll|re|ve)(?![A-Za-z])/g;
   const NAME_FIELD = 1;
   const LONGEST_WORD = 40;
 
@@ -14,6 +15,7 @@ const searchTools = (() => {
   const stemOf = (word) => STEM_RULES.reduce((stem, [pattern, ending]) => stem.replace(pattern, ending), word);
   const append = (map, key, ...values) => map.set(key, [...(map.get(key) ?? []), ...values]);
   const bestOf = (points) => points.reduce((sum, each) => sum + each, 7 * Math.max(...points));
+  const pairsOf = (words) => words.slice(1).map((second, at) => [words[at], second]);
   const raise = (map, key, value) => map.set(key, Math.max(map.get(key) ?? 0, value));
 
   function wordsOf(text) {
@@ -83,18 +85,27 @@ const searchTools = (() => {
     return [];
   }
 
+  const synonymsOf = (word, vocabulary) => (synonymsByStem.get(stemOf(word)) ?? []).flatMap(vocabulary.forms);
+
+  function misspeltSynonym(word, vocabulary) {
+    if (!isAscii(word) || word.length < 5) return undefined;
+    return synonyms.flat().find((each) => isWithinTypos(word, each, 1) && synonymsOf(each, vocabulary).length);
+  }
+
   function termOf(typed, compounds, vocabulary) {
     const meanings = new Map();
     const accept = (words, difference) => words.forEach((word) => raise(meanings, word, QUALITY[difference]));
     accept([typed].filter(vocabulary.has), "same");
     accept([typed, ...compounds].flatMap(vocabulary.forms), "form");
-    accept((synonymsByStem.get(stemOf(typed)) ?? []).flatMap(vocabulary.forms), "synonym");
+    accept(synonymsOf(typed, vocabulary), "synonym");
     const isKnown = meanings.size > 0;
     const containing = [...postings.keys()].filter((each) => each.includes(typed) && vocabulary.has(each));
     const completions = containing.filter((each) => each.startsWith(typed) || !isAscii(typed));
     accept(completions, isKnown ? "part" : "completion");
     if (isKnown) return { typed, meanings };
     const spellings = rightSpellings(typed, vocabulary);
+    const meant = !spellings.length && !completions.length && misspeltSynonym(typed, vocabulary);
+    if (meant) return { ...termOf(meant, [], vocabulary), typed, correction: meant };
     accept(spellings.flatMap(vocabulary.forms), completions.length ? "part" : "typo");
     if (typed.length > 2) accept(containing, "part");
     const [commonest] = spellings.sort((one, other) => vocabulary.frequency(other) - vocabulary.frequency(one));
@@ -104,18 +115,17 @@ const searchTools = (() => {
   function parseQuery(query, vocabulary) {
     const words = [];
     const compounds = new Map();
-    for (const typed of wordsOf(query)) {
+    for (const typed of wordsOf(query.replace(CONTRACTION, ""))) {
       for (const word of ABBREVIATIONS.get(stemOf(typed)) ?? partsOf(typed, vocabulary) ?? [typed]) {
         words.push(word);
         if (word !== typed) append(compounds, word, typed);
       }
     }
-    words.slice(1).forEach((second, at) => {
-      const pair = [words[at], second];
+    for (const pair of pairsOf(words)) {
       const isPair = ([, long]) => String(long.map(stemOf)) === String(pair.map(stemOf));
       const short = [...ABBREVIATIONS].filter(isPair).map(([word]) => word);
       for (const word of pair) append(compounds, word, pair.join(""), ...short);
-    });
+    }
     const meaningful = words.filter((word) => !STOP_WORDS.has(word));
     const distinct = [...new Set(meaningful.length ? meaningful : words)];
     return distinct.map((word) => termOf(word, compounds.get(word) ?? [], vocabulary));
@@ -160,12 +170,14 @@ const searchTools = (() => {
     const bestQuality = new Map();
     for (const { meanings } of terms) meanings.forEach((quality, word) => raise(bestQuality, word, quality));
     const [typed, letters] = [query.trim().toLowerCase(), wordsOf(query).join("")];
+    const phrases = new Set(pairsOf(wordsOf(query)).filter(([first]) => STOP_WORDS.has(first)).map(String));
     const ranked = tools.flatMap((tool) => {
       const { entry } = tool;
       const exactness = typed === entry.tool_id.toLowerCase() ? 2 : Number(typed === entry.name.toLowerCase());
       const likeness = likenessOf(letters, entry);
       if (!exactness && !likeness && !scores.has(entry)) return [];
-      const score = (scores.get(entry) ?? 0) * (300 + shareOfName(entry, bestQuality));
+      const hasPhrase = pairsOf(entry.name_words).some((pair) => phrases.has(String(pair)));
+      const score = (scores.get(entry) ?? 0) * (300 + shareOfName(entry, bestQuality) + 30 * hasPhrase);
       return { tool, exactness, served: entry.served, likeness, score };
     });
     ranked.sort((a, b) => b.exactness - a.exactness || b.served - a.served || b.likeness - a.likeness || b.score - a.score);
