@@ -50,6 +50,12 @@ CASES = [
         {"properties": {"id": {}}, "patternProperties": {"^i": NUMBER}},
         "x object | x.id integer | x./^i/ integer",
     ),
+    ({"oneOf": [{"enum": ["a", None]}, NULL]}, 'x string [one of "a"]'),
+    ({"oneOf": [{"const": "a"}, {"const": "b"}, NULL]}, 'x string or null [one of "a", "b"]'),
+    (
+        {"type": "array", "items": TEXT, "anyOf": [{"items": {"type": ["string", "null"]}}]},
+        "x array of (string or null) [more conditions in the schema (anyOf)]",
+    ),
     ({"not": TEXT}, "x any [more conditions in the schema (not)]"),
     ({"pattern": "^a "}, "x any [matches /^a /]"),
     (TEXT | {"default": None}, "x string [its default is refused if it is sent; default null]"),
@@ -116,6 +122,8 @@ def test_what_a_row_offers_without_a_condition_is_accepted_and_so_is_the_example
         (TEXT | {"examples": ["select 1"]}, "select 1"),
         (TEXT | {"format": "date"}, "2030-01-15"),
         (NUMBER | {"minimum": 5, "default": 0}, 5),
+        ({"type": "number", "multipleOf": 0.1, "default": 0.5}, 0.5),
+        ({"type": "number", "multipleOf": 0.1, "default": 0.3}, 1),  # in floats, 0.3 / 0.1 is not whole
         ({"type": "array", "items": {"type": "string", "enum": [0, "b"]}}, ["b"]),
     ],
 )

@@ -233,7 +233,10 @@ def _add_union(
             value.titles |= option.titles
         return
     possible = [option for option in options if common_types(value.types, option.types) != ["nothing"]]
+    retypes_items = any(_differ_in_items(value, option) for option in possible)
     value.types = _union_types(value.types, possible)
+    if retypes_items:
+        value.notes.append(unshown(keyword))
     real = [option for option in possible if option.types != ["null"]]
     overlapping = keyword == "oneOf" and any(
         common_types(a.types, b.types) != ["nothing"] for a, b in combinations(possible, 2)
@@ -246,8 +249,9 @@ def _add_union(
         _merge(value, real)
         if overlapping or len(parts) > 1 or value.notes or all(each in part.keywords for each in _UNIONS):
             keep_accepted_choices(value, parts)
-            nullable = ["null"] * ("null" in value.types)
-            value.types = list(dict.fromkeys(types_of(value.choices) + nullable)) or ["nothing"]
+            null = Value(choices=[None] * ("null" in value.types))
+            keep_accepted_choices(null, parts)
+            value.types = types_of(value.choices + null.choices) or ["nothing"]
     elif len(real) == 1 and not overlapping and not _would_clash(value, real[0]):
         _merge(value, real)
     elif overlapping or any(o.members or o.notes or o.choices or o.description for o in real):
@@ -261,6 +265,12 @@ def _add_union(
 def _union_types(beside: list[str], options: list[Value]) -> list[str]:
     allowed = [name for option in options for name in common_types(beside, option.types) or ["any"]]
     return list(dict.fromkeys(allowed)) or ["nothing"]
+
+
+def _differ_in_items(value: Value, option: Value) -> bool:
+    """Whether both give an array's items a type, and not the same. The row has room for only one."""
+    own, its = ({name for name in each.types if name.startswith("array of ")} for each in (value, option))
+    return bool(own and its - own)
 
 
 def _would_clash(value: Value, option: Value) -> bool:

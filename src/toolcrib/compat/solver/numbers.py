@@ -1,7 +1,7 @@
 """Numbers: walk a grid outwards from 1, or from the bound nearest to it, in exact arithmetic."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from itertools import chain, count, islice
 
@@ -76,9 +76,14 @@ def _pick(candidates: Iterator[Exact], divisors: list[Exact]) -> Witness | None:
                 return best or Witness(int(number))
         elif exact(value := int(number) if number.denominator == 1 else float(number)) == number:
             best = best or Witness(value)
-            if all((value / float(d)).is_integer() == (number % d == 0) for d in divisors if d < 2**53):
+            if floats_agree(value, divisors):
                 return Witness(value)
     return best or (_unwritable() if any_at_all else None)
+
+
+def floats_agree(value: float, divisors: Iterable[Exact]) -> bool:
+    """Whether dividing floats, as Python's jsonschema does, tells rightly which of these the value is a multiple of."""
+    return all((value / float(d)).is_integer() == (exact(value) % d == 0) for d in divisors if d < 2**53)
 
 
 def _unwritable() -> Witness:

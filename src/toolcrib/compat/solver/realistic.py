@@ -6,8 +6,10 @@ A value is swapped in only if the whole still fits the term that it was found fo
 from collections.abc import Callable, Iterator
 
 from toolcrib.basics.json_values import Json
+from toolcrib.compat.logic.kinds import exact
 from toolcrib.compat.logic.terms import Term
 from toolcrib.compat.schema.document import SchemaNode
+from toolcrib.compat.solver.numbers import floats_agree
 from toolcrib.compat.solver.search import Solver
 from toolcrib.compat.solver.strings import SAMPLE
 from toolcrib.compat.structure.slots import Slots
@@ -54,7 +56,7 @@ def make_realistic(
             return part
         hints = [*inherited, *(hint for node in variant.always for hint in suggestions(node))][:_FEW]
         if not isinstance(part, dict | list):
-            hints = [hint for hint in hints if not isinstance(hint, dict | list)]
+            hints = [hint for hint in hints if not isinstance(hint, dict | list) and not _is_disputed(hint, variant)]
             return next(filter(acceptable, [*hints, SAMPLE] if part == "a" else hints), part)
         if isinstance(part, dict):
             part = _in_declared_order(part, variant)
@@ -80,6 +82,12 @@ def make_realistic(
         return replaced(improve(whole[key], subschemas, hints, lambda part: acceptable(replaced(part))))
 
     return improve(value, Subschemas((root,)), [], lambda candidate: solver.fits(goal, candidate))
+
+
+def _is_disputed(hint: Json, variant: Variant) -> bool:
+    """Whether validators differ on it, as they do on whether 0.3 is a multiple of 0.1."""
+    divisors = (exact(node.keywords["multipleOf"]) for node in variant.always if "multipleOf" in node.keywords)
+    return type(hint) in (int, float) and abs(hint) < 2**53 and not floats_agree(hint, divisors)
 
 
 def _in_declared_order(members: dict[str, Json], variant: Variant) -> dict[str, Json]:
