@@ -97,11 +97,24 @@ def test_the_grant_line_has_a_pin_where_only_a_pin_gets_a_version(repo):
     ],
 )
 def test_advice_says_what_is_wrong_with_a_replacement(repo, keys, caveat):
-    add_tool(repo, "warehouse/next", **keys)
+    add_tool(repo, "warehouse/next", {"support": "invoke"}, **keys)
     repo.append(f"{TOOL_FOLDER}/tool.yaml", "deprecated: {reason: Slow., replaced_by: warehouse/next}\n")
     for text in (words(repo, "access", "support"), words(repo, "show", TOOL), page(repo, "team/support.html")):
         assert f"warehouse/next, which {caveat}" in text
-    assert repo.run("access", "support", "--format", "json").json["access"][0]["migration"]["caveat"] == caveat
+    assert repo.run("access", "support", "--format", "json").json["access"][-1]["migration"]["caveat"] == caveat
+
+
+def test_advice_says_who_has_no_grant_on_the_replacement(repo):
+    add_tool(repo, "warehouse/next", {"support": "discover", "analytics": "invoke"})
+    repo.append(f"{TOOL_FOLDER}/tool.yaml", "deprecated: {reason: Slow., replaced_by: warehouse/next}\n")
+    for text in (words(repo, "access", "support"), page(repo, "team/support.html"), page(repo, "migrations.html")):
+        assert "use warehouse/next, which support may not invoke yet" in text
+    assert "use warehouse/next)" in words(repo, "access", "analytics")
+
+
+def test_no_team_of_a_disabled_tool_reads_as_served(repo):
+    words(repo, "disable", TOOL)
+    assert "not served: analytics, data, support" in words(repo, "show", TOOL)
 
 
 def test_advice_says_when_the_newer_version_ends_sooner(repo):

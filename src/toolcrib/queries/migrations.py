@@ -6,6 +6,7 @@ from datetime import date
 from typing import Literal
 
 from toolcrib.basics import semver
+from toolcrib.basics.text import listed
 from toolcrib.changes.steps import Step, Steps
 from toolcrib.changes.windows import Window, Windows
 from toolcrib.model.catalog import Inventory, tool_access_of
@@ -77,6 +78,15 @@ def replacement_caveat(catalog: Inventory, tool_id: str) -> str | None:
     return _version_caveat(catalog, tool_id, number)
 
 
+def _caveat_for_teams(catalog: Inventory, tool_id: str, teams: Iterable[str]) -> str | None:
+    """`replacement_caveat`, and which of these teams have no grant to invoke a replacement that is served."""
+    access, caveat = tool_access_of(catalog)[tool_id], replacement_caveat(catalog, tool_id)
+    ungranted = [team_id for team_id in teams if not access.allows(team_id, "invoke")]
+    if access.obstacle() or not ungranted:
+        return caveat
+    return (f"{caveat}, and which " if caveat else "") + f"{listed(ungranted, 5)} may not invoke yet"
+
+
 def _version_caveat(catalog: Inventory, tool_id: str, number: str | None) -> str | None:
     version = catalog.version(version_id(tool_id, number)) if number else None
     return _also_deprecated(version.sunset) if version and version.status == "deprecated" else None
@@ -114,7 +124,7 @@ def deprecation_of(catalog: Inventory, tool_id: str, number: str, teams: tuple[s
     if deprecation:
         sunset = min(filter(None, (deprecation.sunset, version.sunset)), default=None)
         successor, words = deprecation.replaced_by, deprecation.reason
-        caveat = replacement_caveat(catalog, successor) if successor else None
+        caveat = _caveat_for_teams(catalog, successor, teams) if successor else None
         return Migration(tool_id, number, "tool-deprecated", None, successor, words, sunset, teams, caveat=caveat)
     if version.status == "deprecated":
         reason, newer = version.status_reason, _newer(catalog, tool_id, number)

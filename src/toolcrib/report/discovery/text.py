@@ -83,7 +83,7 @@ def release_table(releases: Iterable[Release]) -> Iterator[str]:
 
 
 def _teams(release: Release) -> str:
-    return listed(release.teams) + (" (not served)" if release.teams and not release.served else "")
+    return ("not served: " if release.teams and not release.served else "") + listed(release.teams)
 
 
 def _state(release: Release) -> str:
