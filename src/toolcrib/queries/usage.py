@@ -18,6 +18,7 @@ class UnusedGrant(NamedTuple):
     permission_level: PermissionLevel
     expires_at: datetime | None
     team_seen: bool  # False: the logs have nothing of this team, which may call the server directly
+    called_as: str | None  # an id that is gone, by which the team may have called this tool before a rename
 
 
 class DeprecatedUse(NamedTuple):
@@ -33,11 +34,14 @@ class DeprecatedUse(NamedTuple):
 
 def unused_grants(catalog: Inventory, usage: Usage) -> Iterator[UnusedGrant]:
     """The grants to invoke with no call, by tool and team. An owner has no grant to give up."""
-    for tool_id, access in tool_access_of(catalog).items():
+    registered = tool_access_of(catalog)
+    for tool_id, access in registered.items():
         excused = {access.owner_team, *(row.team_id for row in usage.of_tool(tool_id))}
+        former = {row.team_id: row.tool_id for row in usage.under_former_ids(tool_id, registered.__contains__)}
         for team in access.teams("invoke"):
             if team not in excused and (level := access.level(team)):
-                yield UnusedGrant(team, tool_id, level, access.end_of(team, "invoke"), team in usage.team_ids)
+                end = access.end_of(team, "invoke")
+                yield UnusedGrant(team, tool_id, level, end, team in usage.team_ids, former.get(team))
 
 
 def deprecated_uses(catalog: Inventory, usage: Usage) -> Iterator[DeprecatedUse]:
@@ -56,4 +60,9 @@ def coverage(usage: Usage) -> str:
     text = counted(sum(row.calls for row in usage.rows), "call")
     if usage.first_call and usage.last_call:
         text += f" logged from {to_the_minute(usage.first_call)} to {to_the_minute(usage.last_call)}"
-    return text + (f"; {counted(usage.skipped, 'line')} could not be read" if usage.skipped else "")
+    return text + (f"; {unread_note(usage.skipped)}" if usage.skipped else "")
+
+
+def unread_note(skipped: int) -> str:
+    """A part is a line, or all the rest of a damaged file."""
+    return f"{counted(skipped, 'part')} of the logs could not be read"

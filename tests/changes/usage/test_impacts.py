@@ -146,6 +146,20 @@ def test_withdrawals_name_their_callers(used, command, rule, said):
     assert note.removesuffix("; unknown for data, with no recorded call to this tool") == said
 
 
+def test_no_format_says_that_nobody_uses_it_without_saying_what_is_not_counted(repo):
+    version(repo, "1.0.0", obj(a=TEXT, b=TEXT))
+    using = {"parameters": ["/b"]}
+    summarise(repo, call(parameters=["/a"]), call(tool_id="former/query", **using), call(**using)[:-5])
+    repo.commit()
+    version(repo, "1.1.0", obj(a=TEXT))
+    for output_format in ("text", "json", "sarif", "github", "markdown"):
+        result = repo.run("check", "--base", "HEAD", "--usage", "usage.json", "--format", output_format)
+        assert "but 1 part of the logs could not be read" in result.out and "calls to former/query" in result.out
+        assert ("could not be read" in result.err) == (output_format in ("json", "sarif"))
+    [row] = checked(repo).json["usage"]
+    assert (row["teams"], row["skipped"], row["former_ids"]) == ([], 1, ["former/query"])
+
+
 def test_no_data_means_unknown(repo):
     summarise(repo)
     repo.commit()

@@ -70,7 +70,9 @@ def test_logs_give_the_same_counts_however_they_are_stored(repo, files, warning)
     assert result.err.startswith(f"warning: {warning}") if warning else result.err == ""
 
 
-@pytest.mark.parametrize("content", [b"secret words\n", b'{"usage": []}', LOG.decode().encode("utf-16"), None])
+@pytest.mark.parametrize(
+    "content", [b"secret words\n", b'{"usage": []}', LOG.decode().encode("utf-16"), b"\x1f\x8b" + LOG, None]
+)
 def test_what_is_no_call_log_is_an_error(repo, content):
     if content:
         repo.write("log", content)
@@ -89,6 +91,15 @@ def test_unused_grants_and_deprecated_versions(repo):
     assert [(each["team_id"], each["calls"]) for each in found["deprecated"]] == [("analytics", 0), ("support", 3)]
     text = repo.run("usage", "calls.jsonl", "--tool", "warehouse/*", "--until", "2026-03-02").out
     assert "2 calls logged" in text and "/limit" in text and "unknown: the logs have nothing of this team" in text
+
+
+def test_a_grant_that_was_used_before_a_rename_is_not_plainly_unused(repo):
+    assert repo.run("rename", "server", "warehouse", "lake").code == 0
+    unused = summarise(repo, LOG)["unused"]
+    assert {each["team_id"]: each["called_as"] for each in unused} == {"analytics": None, "support": TOOL}
+    assert f"unknown: it called {TOOL}" in repo.run("usage", "calls.jsonl").out
+    assert repo.run("build", "--usage", "usage.json").code == 0
+    assert f"unknown: it called {TOOL}" in repo.read("dist/usage.html")
 
 
 def test_without_a_registry_unused_grants_are_unknown(tmp_path):

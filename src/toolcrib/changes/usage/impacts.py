@@ -38,6 +38,8 @@ class Impact:
     callers: tuple[TeamCalls, ...]  # the most calls first
     recorded: int  # all the calls that were looked at
     unknown: tuple[str, ...]  # the teams that it may concern, and of which no call was recorded
+    former_ids: tuple[str, ...]  # whose calls are not counted, but may be this tool's from before a rename
+    skipped: int  # the parts of the logs that could not be read
 
 
 class Impacts:
@@ -98,6 +100,7 @@ class Impacts:
                 by_team.setdefault(row.team_id, []).append(row)
         callers = filter(None, (_team_calls(team, its_rows, concern) for team, its_rows in by_team.items()))
         seen = {row.team_id for row in self.usage.of_tool(tool_id)}
+        former = self.usage.under_former_ids(tool_id, self._is_registered)
         return Impact(
             kind,
             tool_id,
@@ -108,7 +111,12 @@ class Impacts:
             tuple(sorted(callers, key=lambda each: (-each.made.calls, each.team_id))),
             sum(row.calls for its_rows in by_team.values() for row in its_rows),
             tuple(sorted(set(self._invokers(tool_id) if teams is None else teams) - seen)),
+            tuple(sorted({row.tool_id for row in former if teams is None or row.team_id in teams})),
+            self.usage.skipped,
         )
+
+    def _is_registered(self, tool_id: str) -> bool:
+        return any(snapshot.tool_access.get(tool_id) for snapshot in (self._delta.base, self._delta.head))
 
     def _invokers(self, tool_id: str) -> list[str]:
         access = self._delta.base.tool_access.get(self._delta.tools_before.get(tool_id, tool_id))

@@ -1,12 +1,13 @@
 """What the call logs say: who called which tool, how often, and with which parameters."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 from typing import NamedTuple
 
 from toolcrib.basics.json_values import Json
+from toolcrib.model.layout import folder_of
 
 
 @dataclass(slots=True)
@@ -50,6 +51,11 @@ class Usage:
     def of_tool(self, tool_id: str) -> Sequence[UsageRow]:
         return self._by_tool.get(tool_id, ())
 
+    def under_former_ids(self, tool_id: str, is_registered: Callable[[str], bool]) -> list[UsageRow]:
+        """What may be this tool's calls from before its server was renamed: to its folder, by an id that is gone."""
+        namesakes = self._ids_by_folder.get(folder_of(tool_id), ())
+        return [row for each in namesakes if each != tool_id and not is_registered(each) for row in self.of_tool(each)]
+
     @cached_property
     def team_ids(self) -> frozenset[str]:
         """The teams of which anything is known. The others may well call, but not through these gateways."""
@@ -61,6 +67,13 @@ class Usage:
         for row in self.rows:
             by_tool.setdefault(row.tool_id, []).append(row)
         return by_tool
+
+    @cached_property
+    def _ids_by_folder(self) -> Mapping[str, Sequence[str]]:
+        by_folder: dict[str, list[str]] = {}
+        for tool_id in sorted(self._by_tool):
+            by_folder.setdefault(folder_of(tool_id), []).append(tool_id)
+        return by_folder
 
 
 class SampleCall(NamedTuple):

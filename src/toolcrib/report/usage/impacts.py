@@ -9,7 +9,7 @@ from toolcrib.changes.usage.impacts import Impact, TeamCalls
 from toolcrib.model.calls.usage import Usage
 from toolcrib.model.fields import JsonObject
 from toolcrib.model.findings import Finding
-from toolcrib.queries.usage import coverage
+from toolcrib.queries.usage import coverage, unread_note
 from toolcrib.report.document import Block, Priority, Section
 from toolcrib.report.markdown import code, prose, row, table_head
 from toolcrib.report.usage.overview import count_data
@@ -34,8 +34,12 @@ def describe(impact: Impact) -> str:
         parts.append(_CAVEATS[impact.reach])
     elif not parts and impact.recorded:
         parts.append(f"of {counted(impact.recorded, 'recorded call')}, none {verb}s {paths}")
+        if impact.skipped:
+            parts.append(f"but {unread_note(impact.skipped)}")
     if impact.unknown:
         parts.append(f"unknown for {listed(impact.unknown, _TEAMS_SHOWN)}, with no recorded call to this tool")
+    if impact.former_ids:
+        parts.append(f"calls to {listed(impact.former_ids)}, which may be this tool before a rename, are not counted")
     return "; ".join(parts) or "unknown: no call that it concerns was recorded"
 
 
@@ -85,6 +89,8 @@ def impact_data(impact: Impact) -> JsonObject:
         "exact": impact.reach not in _CAVEATS and not any(each.at_least for each in impact.callers),
         "teams": [{"team_id": each.team_id} | count_data(each.made) for each in impact.callers],
         "unknown": impact.unknown,
+        "former_ids": impact.former_ids,
+        "skipped": impact.skipped,
         "message": describe(impact),
     }
 

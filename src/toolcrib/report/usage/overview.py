@@ -99,3 +99,5 @@ def _notes(grant: UnusedGrant) -> Iterator[str]:
         yield f"until {rfc3339(grant.expires_at)}"
     if not grant.team_seen:
         yield "unknown: the logs have nothing of this team"
+    if grant.called_as:
+        yield f"unknown: it called {grant.called_as}, which may be this tool before a rename"

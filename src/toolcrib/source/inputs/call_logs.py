@@ -22,6 +22,7 @@ from toolcrib.model.errors import ToolcribError
 
 MAX_LINE_BYTES = 2**20
 _GZIP = b"\x1f\x8b"
+_DAMAGED = "the compressed file is damaged"
 _CALL_START = re.compile(rb'(?=\{"time")')
 
 
@@ -71,8 +72,10 @@ class _Log:
                     call["time"] = call["time"].replace(tzinfo=UTC)
                 has_calls = True
                 yield call
+        hint = "give a file that `toolcrib serve --call-log` wrote, as it is or gzipped"
+        if self.damage == _DAMAGED and not has_calls:
+            raise ToolcribError(f"{self._path}: {_DAMAGED}, and no call in it can be read", hint)
         if self._is_foreign and not has_calls:
-            hint = "give a file that `toolcrib serve --call-log` wrote, as it is or gzipped"
             raise ToolcribError(f"{self._first_fault}, and no other line is a call either", hint)
 
     def warnings(self) -> Iterator[str]:
@@ -107,7 +110,7 @@ class _Log:
         except EOFError:
             self.damage = "the compressed file is cut off"
         except (zlib.error, gzip.BadGzipFile):
-            self.damage = "the compressed file is damaged"
+            self.damage = _DAMAGED
         except OSError as error:
             raise ToolcribError(f"cannot read {self._path}: {error.strerror}", "name the log files") from None
 
