@@ -29,6 +29,7 @@ async def measure(proxies, calls, rounds):
     spent = dict.fromkeys(proxies, 0.0)
     for round_number in range(rounds + 1):
         for name, (client, pid) in proxies.items():
+            await client.call_tool("t0")  # the connections may have been closed while the others had their turn
             before = cpu_seconds(pid)
             for number in range(calls if round_number else 20):
                 result = await client.call_tool("t0", {"value": number})
