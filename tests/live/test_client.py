@@ -37,10 +37,11 @@ def test_a_revision_that_nobody_knows(fleet, transport):
 
 @every_transport
 def test_pages_are_followed_past_an_empty_cursor_and_an_empty_page(fleet, transport):
+    lint_free = {"type": "object", "properties": {}}
     pages = {
-        "first": {"tools": [tool("a")], "nextCursor": ""},
+        "first": {"tools": [tool("a", inputSchema=lint_free)], "nextCursor": ""},
         "": {"tools": [], "nextCursor": "last"},
-        "last": {"tools": [tool("b")], "nextCursor": None},
+        "last": {"tools": [tool("b", inputSchema=lint_free)], "nextCursor": None},
     }
     fleet.add(transport, {"pages": pages})
     assert fleet.import_live().findings() == []

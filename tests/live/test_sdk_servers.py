@@ -29,9 +29,16 @@ def test_a_tool_that_only_the_current_revision_can_express(fleet):
     assert "type: array" in fleet.repo.read("registry/servers/svc/rows/versions/1.0.0.yaml")
 
 
-@pytest.mark.parametrize(("transport", "path"), [("http", "sse"), ("sse", "mcp"), ("http", "nothing")])
-def test_the_wrong_transport_or_path_is_named_as_the_thing_to_check(fleet, sdk_origin, transport, path):
+@pytest.mark.parametrize(
+    ("transport", "path", "answer"),
+    [
+        ("http", "sse", "with HTTP 4"),
+        ("sse", "mcp", "the handshake with error -32600"),
+        ("http", "nothing", "with HTTP 4"),
+    ],
+)
+def test_the_wrong_transport_or_path_is_named_as_the_thing_to_check(fleet, sdk_origin, transport, path, answer):
     fleet.register(transport=transport, url=f"{sdk_origin}/{path}")
     [finding] = fleet.ask("drift").findings("error")
-    assert finding["message"].startswith("svc answered with HTTP 4")
+    assert finding["message"].startswith(f"svc answered {answer}")
     assert finding["hint"] == "check its `url` and `transport`"

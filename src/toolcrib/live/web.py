@@ -89,7 +89,9 @@ class _Client(ServerClient):
         is_refusal = response.status_code in (401, 403)
         if response.is_error and not is_refusal and "json" in response.headers.get("content-type", "").lower():
             with suppress(httpx2.HTTPError):
-                attempt.probable_error = _rpc_failure(await response.aread(), attempt) or attempt.probable_error
+                if (explained := _rpc_failure(await response.aread(), attempt)) and attempt.probable_error:
+                    # The server's words say what it missed; the status still says best where to look.
+                    attempt.probable_error = Failure(explained.message, attempt.probable_error.hint)
         if attempt.probable_error and self._is_sse and not response.has_redirect_location:
             attempt.abort(attempt.probable_error)
         elif self._is_sse and request.method == "GET" and response.is_success:

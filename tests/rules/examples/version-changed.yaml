@@ -7,6 +7,7 @@ fails:
     change: [[replace, $T/versions/1.0.0.yaml, "x-flag: 1", "x-flag: true"]]
   - base: [[write, $T/tool.yaml, "[broken"]] # one broken file does not unfreeze the rest
     change: [[write, $T/tool.yaml, "{description: Mended., current_version: 1.0.0}"], [replace, $T/versions/1.0.0.yaml, "500", "900"]]
+    also: [tool-repaired]
   - change: [[move, servers/warehouse, servers/lake], [replace, servers/lake/query/versions/1.0.0.yaml, "02-01", "02-02"]]
     also: [server-renamed]
 passes:

@@ -56,6 +56,6 @@ def _for_whole_server(server_id: str, findings: Sequence[Finding]) -> Finding:
         return replace(first, subject=server_id)
     names = listed(finding.subject.removeprefix(f"{server_id}/") for finding in others)
     # In the label, the count tells this finding from the base's when a change adds one more.
-    label = f"and in {counted(len(others), 'more version')} on {server_id}"
+    label = f"here and in {counted(len(others), 'more version')} on {server_id}"
     notes = (*first.notes, f"also in: {names}", "one change to how the server writes its schemas may mend them all")
     return replace(first, subject=server_id, label=label, notes=notes)
