@@ -178,7 +178,7 @@ def test_stale_codeowners_fail_a_change_but_not_an_emergency(repo, runner, jobs)
 
 def test_no_action_runs_on_node_20():
     first_on_node_24 = {"checkout": 5, "setup-python": 6, "cache": 5, "upload-artifact": 6, "download-artifact": 7}
-    first_on_node_24 |= {"upload-pages-artifact": 5, "deploy-pages": 5}
+    first_on_node_24 |= {"upload-pages-artifact": 5, "deploy-pages": 5, "setup-node": 5}
     files = [ROOT / "action.yml", *ROOT.glob(".github/workflows/*"), *ROOT.glob("src/toolcrib/**/templates/*.yml")]
     used = {use for file in files for use in re.findall(r"uses: actions/([\w-]+)\S*@v(\d+)", file.read_text())}
     assert used

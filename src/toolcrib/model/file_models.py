@@ -176,7 +176,7 @@ class ToolFile(FileModel):
     disabled_reason: str | None = _field("Why it is not.", default=None)
     streaming: bool = _field("Whether it streams its result.", default=False)
     title: str | None = _field("A display name.", default=None)
-    tags: tuple[NonBlank, ...] = _field("NonBlank to find it by.", default=())
+    tags: tuple[NonBlank, ...] = _field("Words to find it by.", default=())
     annotations: Annotations | None = _field("MCP's hints about its behaviour.", default=None)
     icons: tuple[Icon, ...] | None = _field("MCP icons.", default=None)
     execution: JsonObject | None = _field("MCP execution properties.", default=None)

@@ -158,7 +158,12 @@ def test_no_file_without_content_crashes_or_spreads_its_fault(example, content):
     for path in sorted(example.root.glob("registry/**/*.yaml")):
         text = path.read_bytes()
         path.write_text(content)
-        places = {finding["path"] for finding in example.validate().findings("error")}
-        assert places <= {path.relative_to(example.root).as_posix()}
-        assert places or path.name == "access.yaml"
+        result = example.validate()
+        places = {finding["path"] for finding in result.findings("error")}
+        if path.name == "adapters.yaml":
+            # Having no adapters is no fault of the file's, but the pin that relied on one has lost its bridge.
+            assert result.rules("error") == ["pin-unbridged"]
+        else:
+            assert places <= {path.relative_to(example.root).as_posix()}
+            assert places or path.name == "access.yaml"
         path.write_bytes(text)
