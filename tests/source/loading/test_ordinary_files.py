@@ -160,7 +160,7 @@ def test_no_file_without_content_crashes_or_spreads_its_fault(example, content):
         path.write_text(content)
         result = example.validate()
         places = {finding["path"] for finding in result.findings("error")}
-        if path.name == "adapters.yaml":
+        if path.name == "adapters.yaml" and content not in ("- a\n", "text"):
             # Having no adapters is no fault of the file's, but the pin that relied on one has lost its bridge.
             assert result.rules("error") == ["pin-unbridged"]
         else:
