@@ -1,6 +1,7 @@
 """Run jobs in worker processes while the caller does other work."""
 
 import errno
+import gc
 import os
 import signal
 import sys
@@ -41,6 +42,9 @@ def in_background(work: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterato
 def _init_worker(work: Callable[[Any], Any]) -> None:
     global _work
     _work = work
+    # Searching what was inherited would copy its memory. Each job's own cycles cost least to collect while young.
+    gc.freeze()
+    gc.set_threshold(4000, 1_000_000)
     # Only the main process handles Ctrl-C.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
