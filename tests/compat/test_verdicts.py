@@ -138,7 +138,6 @@ def test_a_widening_is_safe_for_inputs_and_a_narrowing_for_outputs(case):
         "dialect": (DRAFT7 | AB | {"dependencies": {"a": ["b"]}}, AB | {"dependentRequired": {"a": ["b"]}}),
         "a repetition written out": (matching(r"^\d+$"), matching(r"^\d\d*$")),
         "$ is the very end": (matching("^a$"), TEXT | {"const": "a"}),
-        "content asserts nothing": (DRAFT7 | TEXT, DRAFT7 | TEXT | {"contentEncoding": "base64"}),
         "recursion unrolled": (obj(next={"$ref": "#"}), obj(next=obj(next={"$ref": "#"}))),
     }
 )
@@ -146,6 +145,16 @@ def test_a_widening_is_safe_for_inputs_and_a_narrowing_for_outputs(case):
 @pytest.mark.parametrize("strict", [False, True])
 def test_respelling_changes_nothing(case, side, strict):
     assert compare(*case, side, strict) == compare(*reversed(case), side, strict) == Comparison("compatible")
+
+
+@pytest.mark.parametrize("side", ["input", "output"])
+def test_content_asserts_nothing_and_is_listed_only_as_a_risk(side):
+    plain, encoded = DRAFT7 | TEXT, DRAFT7 | TEXT | {"contentEncoding": "base64"}
+    harmless = (encoded, plain) if side == "input" else (plain, encoded)
+    assert compare(plain, encoded, side, True) == compare(encoded, plain, side, True) == Comparison("compatible")
+    assert compare(*harmless, side) == Comparison("compatible")
+    risky = compare(*reversed(harmless), side)
+    assert (risky.verdict, [change.kind for change in risky.changes]) == ("compatible", ["risky"])
 
 
 # Ways to reach an object from the root.

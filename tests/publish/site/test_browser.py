@@ -87,7 +87,8 @@ def test_the_keyboard_is_enough(visit):
     with page.expect_navigation():
         page.keyboard.press("Enter")
     assert listed(page) == ["warehouse/query", "preview/query", "notes/find"]  # the last by a synonym
-    for key in ("/", "ArrowDown", "ArrowDown", "Enter"):
+    expect(page.locator("[name=q]")).to_be_focused()
+    for key in ("ArrowDown", "ArrowDown", "Enter"):
         page.keyboard.press(key)
     page.wait_for_url("**/tool/preview/query.html")
 
