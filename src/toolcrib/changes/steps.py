@@ -85,7 +85,10 @@ class Steps:
         declarations: Callable[[str], Mapping[str, bool]],
         strict: bool,
         known: Mapping[VersionPair, Step],
+        is_valid: Callable[[str, str], bool] = lambda tool_id, number: False,
     ) -> None:
+        """`is_valid` tells whether a version is known to have no fault."""
+        self._is_valid = is_valid
         self._schemas, self._strict, self._known = schemas, strict, dict(known)
         self._declared = cache(lambda tool_id: {n: True for n, declared in declarations(tool_id).items() if declared})
 
@@ -93,7 +96,13 @@ class Steps:
     def of_snapshot(cls, snapshot: Snapshot, strict: bool | None = None) -> "Steps":
         """`strict` defaults to the snapshot's own policy."""
         strict = snapshot.settings.data.policy.strict if strict is None else strict
-        return cls(lambda tool_id, number: snapshot.versions[tool_id][number].data, snapshot.declarations, strict, {})
+        return cls(
+            lambda tool_id, number: snapshot.versions[tool_id][number].data,
+            snapshot.declarations,
+            strict,
+            {},
+            lambda tool_id, number: snapshot.versions[tool_id][number].is_valid(),
+        )
 
     @classmethod
     def of_catalog(cls, catalog: "Inventory", judged: "Steps | None" = None) -> "Steps":
@@ -121,5 +130,6 @@ class Steps:
 
     def _judge(self, pair: VersionPair) -> Step:
         tool_id, old, new = pair
-        judgement = judge(self._schemas(tool_id, old), self._schemas(tool_id, new), self._strict)
+        valid = self._is_valid(tool_id, old) and self._is_valid(tool_id, new)
+        judgement = judge(self._schemas(tool_id, old), self._schemas(tool_id, new), self._strict, valid=valid)
         return Step(old, new, judgement, declared_break(self._declared(tool_id), old, new))

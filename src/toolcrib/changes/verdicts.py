@@ -127,10 +127,14 @@ def reworded_version(snapshot: Snapshot, tool_id: str, schemas: Schemas) -> str 
     return None
 
 
-def judge(old: Schemas, new: Schemas, strict: bool, sides: tuple[Side, ...] = SIDES) -> Judgement:
-    """Compare the schemas of each side. Compatibility is not transitive: judge the two in question, never a chain."""
-    from toolcrib.compat.comparison import compare
+def judge(old: Schemas, new: Schemas, strict: bool, sides: tuple[Side, ...] = SIDES, valid: bool = False) -> Judgement:
+    """Compare the schemas of each side. Compatibility is not transitive: judge the two in question, never a chain.
 
+    `valid` says that the loader found no fault in either, so that they need not be validated again.
+    """
+    from toolcrib.compat import comparison
+
+    compare = comparison.compare_valid if valid else comparison.compare
     pairs = {"input": (old.input_schema, new.input_schema), "output": (old.output_schema, new.output_schema)}
     calls = getattr(old, "examples", ())  # Only a version has them, not a tool in a list.
     results = {

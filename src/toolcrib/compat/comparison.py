@@ -1,7 +1,7 @@
 """Compare two versions of a schema."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import reduce
 from operator import getitem
 
@@ -27,8 +27,19 @@ def compare(
     """
     if side not in ("input", "output"):
         raise ValueError(f'side must be "input" or "output", not {side!r}')
+    return _within_limits(lambda: _invalid(old, new, side) or _changes(old, new, side, strict, examples))
+
+
+def compare_valid(
+    old: Schema | None, new: Schema | None, side: Side, strict: bool, *, examples: Sequence[Json]
+) -> Comparison:
+    """`compare`, for schemas in which `schema_faults` has already found nothing."""
+    return _within_limits(lambda: _changes(old, new, side, strict, examples))
+
+
+def _within_limits(changes: Callable[[], list[Change]]) -> Comparison:
     try:
-        return _summarize(_invalid(old, new, side) or _changes(old, new, side, strict, examples))
+        return _summarize(changes())
     except Undecided as reason:
         return _summarize([_undecided("too-complex", "", f"the schemas cannot be compared: {reason}")])
     except RecursionError:

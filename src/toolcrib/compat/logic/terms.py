@@ -160,11 +160,15 @@ class TermTable:
         return term
 
     def all(self, terms: Iterable[Term]) -> Term:
-        listed = [part for term in terms for part in conjuncts(term)]
+        listed: list[Term] = []
+        for term in terms:  # `conjuncts`, written out: no line of a comparison runs more often
+            if isinstance(term, All):
+                listed += term.parts
+            elif term is not TRUE:
+                listed.append(term)
         self.budget.spend(1 + len(listed) // 4)
-        parts = dict.fromkeys(listed)
-        if len(parts) < 2:
-            return next(iter(parts), TRUE)
+        if len(listed) < 2 or len(parts := dict.fromkeys(listed)) < 2:
+            return listed[0] if listed else TRUE
         term = self.make(All, tuple(parts), key=frozenset(parts))
         return term if term.kinds else FALSE
 

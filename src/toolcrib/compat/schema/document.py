@@ -1,6 +1,7 @@
 """A schema as a graph of nodes: each read in its own draft, with references resolved inside the document."""
 
 import re
+from functools import lru_cache
 from typing import Any, NamedTuple
 from urllib.parse import unquote, urljoin
 
@@ -16,6 +17,7 @@ METASCHEMAS = {
 }
 
 
+@lru_cache(maxsize=64)
 def _normalized(uri: str) -> str:
     return re.sub(r"^https?://|#$", "", uri)
 
@@ -125,20 +127,21 @@ class SchemaDocument:
             if not subschema.keys().isdisjoint(_IDENTIFIERS):
                 self._index(pointer, subschema)
         self._by_uri = {resource.uri: resource for resource in reversed(self._resources.values())}
+        self._has_dynamic_anchors = any(resource.dynamic_anchors for resource in self._resources.values())
 
     @property
     def root(self) -> SchemaNode:
         return self.node(())
 
     def node(self, pointer: Pointer, scope: _Scope = ()) -> SchemaNode:
-        if anchors := self.resource_at(pointer).dynamic_anchors:
+        if self._has_dynamic_anchors and (anchors := self.resource_at(pointer).dynamic_anchors):
             scope = tuple(sorted((anchors | dict(scope)).items()))
-        if (pointer, scope) not in self._nodes:
+        if (node := self._nodes.get((pointer, scope))) is None:
             schema: Json = self.schema
             for token in pointer:
                 schema = schema[token]
-            self._nodes[pointer, scope] = SchemaNode(self, pointer, schema, scope)
-        return self._nodes[pointer, scope]
+            node = self._nodes[pointer, scope] = SchemaNode(self, pointer, schema, scope)
+        return node
 
     def resource_at(self, pointer: Pointer) -> _Resource:
         if len(self._resources) == 1:
