@@ -5,8 +5,8 @@ import gc
 
 
 def run() -> int:
-    # Most objects live until the process exits, so searching them for cycles is wasted time.
-    gc.set_threshold(200_000, 50, 100)
+    # Most objects live until the process exits, so only young ones are worth searching for cycles.
+    gc.set_threshold(10_000, 1000, 100)
     atexit.register(gc.freeze)
     from toolcrib.cli import main
 
