@@ -2,10 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 
-from toolcrib.changes.steps import Steps
 from toolcrib.health.data import published_health_data
 from toolcrib.health.trends import ServerHealth
-from toolcrib.model.calls.usage import Usage
 from toolcrib.model.catalog import Catalog
 from toolcrib.publish.bindings import binding_files
 from toolcrib.publish.clients import KnownTools, client_configs
@@ -17,14 +15,9 @@ from toolcrib.workers import in_background
 
 
 def artifact_files(
-    catalog: Catalog,
-    catalog_files: Iterator[File],
-    steps: Steps,
-    health: Mapping[str, ServerHealth] | None,
-    usage: Usage | None = None,
+    catalog: Catalog, catalog_files: Iterator[File], pages: Pages, health: Mapping[str, ServerHealth] | None
 ) -> Iterator[File]:
-    """`health` is by server_id, and changes only the site and `health.json`. `usage` changes only the site."""
-    pages = Pages(catalog, steps, health, usage)
+    """`health` is by server_id. Without it there is no `health.json`."""
     with in_background(pages.tool, catalog.tools) as tool_pages:
         yield from catalog_files
         yield from binding_files(catalog)

@@ -15,6 +15,8 @@ from toolcrib.pipeline.checks import check_buildable
 from toolcrib.publish.artifact import artifact_files
 from toolcrib.publish.catalog_files import encode_catalog
 from toolcrib.publish.destination import check_destination, write_artifact
+from toolcrib.publish.site.pages import Pages
+from toolcrib.publish.site.rendering import compile_templates
 from toolcrib.source.inputs.usage_files import read_usage
 from toolcrib.source.loading.loader import load
 from toolcrib.source.location import Location
@@ -30,17 +32,19 @@ def build_artifact(location: Location, out: Path, health_store: Path | None, usa
     check_destination(out, location.folder)
     health = health_for_site(health_store) if health_store else None
     usage = read_usage(usage_file) if usage_file else None
-    loaded = load(location.tree())
+    loaded = load(location.tree(), in_workers=True)
     steps = Steps.of_snapshot(loaded.snapshot)
     with steps.prefetching(_across_majors(loaded.snapshot)):
         outcome = check_buildable(loaded, with_advice=True, steps=steps)
+        templates = compile_templates()
     findings = outcome.findings
     if outcome.failed:
         return Build(findings)
     catalog, catalog_files = encode_catalog(catalog_fields(loaded.snapshot, steps))
     steps = Steps.of_catalog(catalog, judged=steps)
     del loaded, outcome  # The snapshot is as large as the catalog, and no longer needed.
-    return Build(findings, catalog, write_artifact(out, artifact_files(catalog, catalog_files, steps, health, usage)))
+    pages = Pages(templates, catalog, steps, health, usage)
+    return Build(findings, catalog, write_artifact(out, artifact_files(catalog, catalog_files, pages, health)))
 
 
 def _across_majors(snapshot: Snapshot) -> Iterator[VersionPair]:

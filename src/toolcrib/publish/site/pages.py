@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 from functools import partial
 
+from jinja2 import Environment
+
 from toolcrib.changes.steps import LABELS, Steps
 from toolcrib.changes.windows import BRIDGE_CAVEAT, Windows, open_windows
 from toolcrib.health.trends import ServerHealth
@@ -28,7 +30,12 @@ class Pages:
     """Renders the site's pages. The catalog is indexed once, so that no page needs a pass over all of it."""
 
     def __init__(
-        self, catalog: Catalog, steps: Steps, health: Mapping[str, ServerHealth] | None, usage: Usage | None = None
+        self,
+        templates: Environment,
+        catalog: Catalog,
+        steps: Steps,
+        health: Mapping[str, ServerHealth] | None,
+        usage: Usage | None,
     ) -> None:
         self._usage, self._unused = usage, list(unused_grants(catalog, usage)) if usage else []
         self._unused_teams: dict[str, list[str]] = {}
@@ -54,6 +61,7 @@ class Pages:
         self._sheets = matrix.paginate(catalog.tools)
         self._windows = sorted((m for each in self._migrations.values() for m in each), key=most_urgent_first)
         self._page = Renderer(
+            templates,
             catalog=catalog,
             health=self._health,
             usage=usage,

@@ -3,7 +3,7 @@
 import shlex
 from functools import cache
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from jinja2.runtime import Macro
 
 from toolcrib.basics.text import counted, inline_json, is_hidden, printable
@@ -24,32 +24,40 @@ _PLAIN_BYTES = bytes(range(0x20, 0x7F)) + b"\t\n\r"
 _JOINERS = "\u200c\u200d"  # Persian, Indic scripts and emoji are spelt with them
 
 
+def compile_templates() -> Environment:
+    """Compile every template for one `Renderer`. It needs no catalog, so a build does it while workers are busy."""
+    environment = Environment(
+        loader=PackageLoader("toolcrib.publish.site"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+        cache_size=-1,
+        optimized=False,  # folding constants costs more than it saves here
+    )
+    environment.globals = {}
+    environment.filters |= {function.__name__: function for function in _FILTERS} | {"command_line": shlex.join}
+    repeated = environment.get_template("repeated.html")
+    macros = (name for name, each in vars(repeated.make_module()).items() if isinstance(each, Macro))
+    environment.filters |= {name: _remembered(repeated, name) for name in macros}
+    for name in environment.list_templates(extensions=["html"]):
+        environment.get_template(name)
+    return environment
+
+
 class Renderer:
-    def __init__(self, **shared: object) -> None:
-        self._environment = environment = Environment(
-            loader=PackageLoader("toolcrib.publish.site"),
-            autoescape=True,
-            undefined=StrictUndefined,
-            trim_blocks=True,
-            lstrip_blocks=True,
-            auto_reload=False,
-            cache_size=-1,
-        )
-        environment.globals = shared
-        environment.filters |= {function.__name__: function for function in _FILTERS} | {"command_line": shlex.join}
-        repeated = vars(environment.get_template("repeated.html").module)
-        environment.filters |= {name: _remembered(each) for name, each in repeated.items() if isinstance(each, Macro)}
-        # Compiled now, or each worker that renders tools' pages would do it again.
-        for name in environment.list_templates(extensions=["html"]):
-            environment.get_template(name)
+    def __init__(self, templates: Environment, **shared: object) -> None:
+        templates.globals.update(shared)
+        self._templates = templates
 
     def page(self, path: str, template: str, **values: object) -> File:
-        html = self._environment.get_template(template).render(root="../" * path.count("/"), **values)
+        html = self._templates.get_template(template).render(root="../" * path.count("/"), **values)
         return path, [_escape_hidden(html)]
 
 
-def _remembered(macro: Macro) -> object:
-    return cache(lambda *arguments: macro(*arguments))
+def _remembered(template: Template, macro: str) -> object:
+    return cache(lambda *arguments: getattr(template.module, macro)(*arguments))
 
 
 def _escape_hidden(html: str) -> str:

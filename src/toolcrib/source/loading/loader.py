@@ -1,8 +1,9 @@
 """Load a tree into a snapshot. A check loads both of its revisions this way."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import starmap
 from types import MappingProxyType
 from typing import Any
 
@@ -15,7 +16,9 @@ from toolcrib.source.loading.entries import read_entry, unreadable_entry
 from toolcrib.source.loading.survey import refusal_of, survey
 from toolcrib.source.loading.validation import FILE_MODELS
 from toolcrib.source.trees import Tree
+from toolcrib.workers import in_background
 
+_FEWEST_FILES_FOR_WORKERS = 2000
 _MISSING_HINTS = {
     "registry": f"create it, with `format: {FORMAT}` and a `name`",
     "server": "create it, with `name`, `transport`, `owner_team` and the rest, or remove the folder",
@@ -31,8 +34,11 @@ class Loaded:
     by_blob: Mapping[tuple[str, str], tuple[Entry[FileModel], list[Finding]]]  # by path and git blob id
 
 
-def load(tree: Tree, like: Loaded | None = None) -> Loaded:
-    """Load every file of `tree`. Those with the same blob id as in `like` are reused, not read again."""
+def load(tree: Tree, like: Loaded | None = None, *, in_workers: bool = False) -> Loaded:
+    """Load every file of `tree`. Those with the same blob id as in `like` are reused, not read again.
+
+    `in_workers` parses a large registry on several cores. It forks, so it is not for a process with threads.
+    """
     paths, findings = survey(tree.items)
     known = like.by_blob if like else {}
     entries: dict[Place, Entry[FileModel]] = {}
@@ -46,10 +52,15 @@ def load(tree: Tree, like: Loaded | None = None) -> Loaded:
         else:
             unread.append(place)
     contents = tree.read_all([paths[place] for place in unread])
+    unparsed = {}
     for place, content in zip(unread, contents, strict=True):
         path = paths[place]
         key = (path, tree.items[path].blob_id or _blob_id(content))
-        by_blob[key] = known.get(key) or read_entry(place, path, content)
+        if key in known:
+            by_blob[key] = known[key]
+        else:
+            unparsed[key] = (place, path, content)
+    by_blob.update(zip(unparsed, _parse(list(unparsed.values()), in_workers), strict=True))
     for entry, file_findings in by_blob.values():
         entries[entry.place] = entry
         findings += file_findings
@@ -60,6 +71,13 @@ def load(tree: Tree, like: Loaded | None = None) -> Loaded:
             message = f"{place.path} is missing"
             findings.append(Finding("missing-file", place.subject, message, _MISSING_HINTS[place.kind], place.path))
     return Loaded(tree, _snapshot(entries), tuple(findings), by_blob)
+
+
+def _parse(files: Sequence[tuple[Place, str, bytes]], in_workers: bool) -> list[tuple[Entry[FileModel], list[Finding]]]:
+    if not in_workers or len(files) < _FEWEST_FILES_FOR_WORKERS:
+        return list(starmap(read_entry, files))
+    with in_background(lambda file: read_entry(*file), files) as parsed:
+        return list(parsed)
 
 
 def _blob_id(content: bytes) -> str:
