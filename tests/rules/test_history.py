@@ -133,6 +133,32 @@ def test_yanking_the_version_that_a_binding_depends_on_names_the_binding(repo):
     assert (finding["teams"], finding["bindings"]) == (["analytics", "data", "support"], ["support-app"])
 
 
+@pytest.mark.parametrize("published", [False, True])
+@pytest.mark.parametrize("yanked", [("1.1.0",), ("1.0.0", "1.1.0")])
+def test_a_yank_does_not_excuse_a_break_that_comes_with_it(repo, yanked, published):
+    repo.add_version("1.1.0", 600, current=True)
+    repo.commit()
+    repo.add_version("2.0.0", 100)
+    if published:
+        repo.commit()
+    yank(repo, *yanked)
+    assert repo.check().code == 0
+    repo.set_current("2.0.0")
+    [error] = repo.check().findings("error")
+    assert (error["rule"], error["teams"]) == ("consumer-broken", ["analytics"])
+    assert "pin them" not in error["hint"] and "merge the yank by itself" in error["hint"]
+    assert repo.run("grant", "analytics", TOOL, "--version", "^2.0.0").code == repo.check().code == 0
+
+
+def test_a_yank_may_come_with_a_fix_that_honours_the_version_before(repo):
+    repo.add_version("1.1.0", 900, current=True)
+    repo.commit()
+    yank(repo, "1.1.0")
+    repo.add_version("1.2.0", 600, current=True)
+    result = repo.check()
+    assert (result.code, broken(result)) == (0, dict.fromkeys(("analytics", "data", "support"), "warning"))
+
+
 def test_lifting_a_yank_is_no_emergency(repo):
     repo.add_version("2.0.0", 100, current=True)
     text = repo.read(TOOL_FILE)

@@ -114,6 +114,15 @@ def test_it_never_blocks_an_emergency(strict, emergency):
     ok(strict.run("build"))
 
 
+def test_a_yank_does_not_excuse_a_window_that_a_release_opens(strict):
+    strict.add_version("1.1.0", 600, current=True)
+    ok(strict.run("grant", "analytics,support", TOOL, "--version", "1.0.0"))
+    strict.commit()
+    ok(strict.run("yank", f"{TOOL}@1.1.0"))
+    strict.add_version("2.0.0", 100, current=True)
+    assert found(strict.check()) == [("error", ["analytics", "support"])]
+
+
 def test_a_window_that_was_unbridged_blocks_only_what_makes_it_worse(strict):
     open_unbridged(strict)
     assert found(ok(release(strict, 200, "--format", "json"))) == [("warning", ["support"])]

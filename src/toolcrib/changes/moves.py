@@ -1,7 +1,7 @@
 """Teams that a change takes from one version of a tool to another."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from toolcrib.basics import semver
@@ -35,7 +35,7 @@ def moves(delta: Delta, strict: bool) -> Iterator[Move]:
             team = delta.successor_of(team_before)
             old, new = before.version_known_to(team_before), now.version_for(team)
             if new and now.allows(team, "invoke"):
-                reason = _reason_for_move(delta, before, now, team_before, old, new)
+                reason = _reason_for_move(delta, before, now, team_before, new, strict)
                 groups.setdefault((old, new, reason), []).append(team)
         for (old, new, reason), teams in groups.items():
             step = step_from_base(delta, (before.tool_id, old), (now.tool_id, new), strict)
@@ -62,12 +62,22 @@ def is_rollback(before: ToolAccess, now: ToolAccess) -> bool:
     return is_lower and now.current_version in before.versions
 
 
+def after_emergency(before: ToolAccess, now: ToolAccess) -> ToolAccess:
+    """The tool as the change's yanks and rollback would leave it by themselves. They excuse no more than that."""
+    if is_rollback(before, now):
+        return replace(before, current_version=now.current_version, yanked=now.yanked)
+    return replace(before, yanked=before.yanked | now.yanked)
+
+
 def _reason_for_move(
-    delta: Delta, before: ToolAccess, now: ToolAccess, team_before: str, old: str, new: str
+    delta: Delta, before: ToolAccess, now: ToolAccess, team_before: str, new: str, strict: bool
 ) -> MoveReason:
     team = delta.successor_of(team_before)
-    if old in now.yanked - before.yanked or (is_rollback(before, now) and new in before.versions):
-        return "emergency"
+    fallback = after_emergency(before, now).version_for(team_before)
+    if fallback and fallback != before.version_for(team_before):
+        onward = step_from_base(delta, (before.tool_id, fallback), (now.tool_id, new), strict)
+        if not (onward and onward.breaks):
+            return "emergency"
     if before.range_of(team_before) != now.range_of(team):
         return "range-edited"
     if team == now.owner_team:

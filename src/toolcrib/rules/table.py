@@ -143,9 +143,10 @@ _WAIVABLE = [
         ("consumer-broken", "A change takes a team across a break.",
          "It is an error for a team that may invoke the tool and whose range the change leaves alone: pin "
          "the team, or move it by editing its range. It is a warning where the range was edited, for the "
-         "tool's owner, after a yank or a rollback, for a tool that the change leaves unserved, and for a team "
-         "whose every version was already yanked. Making `execution.taskSupport` `required` breaks every version "
-         "at once, so it is an error unless the same change makes a new major version current."),
+         "tool's owner, for a tool that the change leaves unserved, for a team whose every version was already "
+         "yanked, and after a yank or a rollback, unless the same change takes the team across a further break. "
+         "Making `execution.taskSupport` `required` breaks every version at once, so it is an error unless the "
+         "same change makes a new major version current."),
     ),
 ]  # fmt: skip
 
@@ -199,8 +200,8 @@ _LINTS = _rules(
     ("pin-unbridged", "A team's calls may fail on the version that its server runs.",
      "A server runs one schema, so a pin alone keeps nobody working. Bridge the window with `toolcrib adapt`, or move "
      "the team. Waive it, for the tool_id, if the server itself accepts both forms: `drift` verifies that. `validate` "
-     "judges every window, and `check` those that a change opens or changes. After a yank or a rollback, and for a "
-     "window that was unbridged already, `check` only warns."),
+     "judges every window, and `check` those that a change opens or changes. It only warns of one that a yank or a "
+     "rollback opens, or that was unbridged already, unless the same change adds another break to it."),
     ("portable-name", "A tool's name is outside `[A-Za-z0-9_-]{1,64}`.",
      "The Anthropic and OpenAI APIs refuse it."),
     ("long-name", "A server id and a tool name are over 57 characters together.",

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from toolcrib.basics import semver
 from toolcrib.changes.delta import Delta
 from toolcrib.changes.execution import starts_requiring_tasks
-from toolcrib.changes.moves import is_rollback, step_from_base
+from toolcrib.changes.moves import after_emergency, step_from_base
 from toolcrib.changes.shims import waived_tools
 from toolcrib.changes.windows import Window, Windows, callers_of, teams_in_windows
 from toolcrib.model.resolution import ToolAccess
@@ -28,8 +28,9 @@ def unbridged_windows(delta: Delta, strict: bool) -> Iterator[UnbridgedWindow]:
         Windows.of_snapshot(delta.base, strict),
     )
 
-    def origin_of(before: ToolAccess, now: ToolAccess, was: str, version: str) -> WindowOrigin | None:
+    def origin_of(before: ToolAccess, now: ToolAccess, team_before: str, version: str) -> WindowOrigin | None:
         """None if the change leaves the window as it was."""
+        was = before.version_known_to(team_before)
         old_end, end = before.window_end(was), now.window_end(version)
         has_same_ends = (was, old_end) == (version, end)
         if has_same_ends and not _has_other_contracts(delta, now.tool_id, (version, end)):
@@ -37,18 +38,21 @@ def unbridged_windows(delta: Delta, strict: bool) -> Iterator[UnbridgedWindow]:
         window = windows.if_unbridged(now, version)
         if window is None or (has_same_ends and window == earlier.if_unbridged(before, was)):
             return None
-        if {was, old_end} & (now.yanked - before.yanked) or is_rollback(before, now):
-            return "emergency"
-        if was != version or not earlier.if_unbridged(before, was):
+        # The rest of the change is judged as if its yanks and its rollback had been merged first.
+        urgent = after_emergency(before, now)
+        if urgent.version_for(team_before) != version or not earlier.if_unbridged(urgent, version):
             return "opened"
-        onward = step_from_base(delta, (before.tool_id, old_end), (now.tool_id, end), strict)
-        return "opened" if onward and onward.breaks else "inherited"
+        urgent_end = urgent.window_end(version)
+        onward = step_from_base(delta, (before.tool_id, urgent_end), (now.tool_id, end), strict)
+        if onward and onward.breaks:
+            return "opened"
+        return "inherited" if (version, urgent_end) == (was, old_end) else "emergency"
 
     unwaived = set(map(delta.tool_now, waived_tools(delta.base))) - waived_tools(delta.head)
     for before, now in _changed_tools(delta, unwaived):
         # A window that loses its waiver is as good as new.
         callers = callers_of(before) if before and now.tool_id not in unwaived else {}
-        had = {delta.successor_of(team): version for team, version in callers.items()}
+        had = {delta.successor_of(team): team for team in callers}
         for version, teams in teams_in_windows(now).items():
             groups: dict[WindowOrigin, list[str]] = {}
             for team in teams:

@@ -65,8 +65,10 @@ def _team_broken(delta: Delta, move: Move) -> Finding:
     ways = [
         f"{verb} with `{grant} {shlex.quote(move.now.range_for(number))}`"
         for verb, number in (("pin them", move.old), ("move them, once they are ready,", move.new))
-        if number in move.now.versions
+        if number in move.now.versions and number not in move.now.yanked
     ]
+    if move.old in move.now.yanked:
+        ways.append("merge the yank by itself")
     return replace(finding, hint=", or ".join(ways))
 
 
