@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.support import TOOL
 from toolcrib.compat.solver.samples import sample_of
 from toolcrib.queries.parameters import parameter_table
 from toolcrib.report.discovery.text import schema_table
@@ -79,6 +80,17 @@ def test_a_table_says_what_the_schema_does(schema, rows):
 def test_spaces_count_in_a_pattern_and_a_choice():
     [_, line] = schema_table(call_with({"pattern": "^a  b$", "enum": ["a  b"]}))
     assert '"a  b"' in line and "matches ^a  b$" in line
+
+
+def test_spaces_count_in_a_name(repo):
+    repo.write("../old.json", {"type": "object", "properties": {"a  b": TEXT, "c ": TEXT}})
+    repo.write("../new.json", {"type": "object", "properties": {"c ": TEXT}})
+    repo.run("release", TOOL, "--input-schema", "../old.json", "--move")
+    repo.run("release", TOOL, "--input-schema", "../new.json", "--pin")
+    for command in (("who-can", TOOL), ("show", f"{TOOL}@2.0.0")):
+        text = repo.run(*command).out
+        assert "unbridged to 3.0.0 (`a  b` removed)" in text
+    assert '\n  "c "  string' in text
 
 
 VALUES = ["a", "bb", 1, 2.5, True, None, [], ["a"]]

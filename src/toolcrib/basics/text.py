@@ -27,6 +27,11 @@ def _escaped(character: str) -> str:
     return "\\u007f" if character == "\x7f" else json.dumps(character)[1:-1]
 
 
+def one_line(text: str) -> str:
+    """Join the lines of a text. A run of spaces inside a line stays, since it may be part of a name."""
+    return " ".join(filter(None, map(str.strip, text.replace("\t", " ").splitlines())))
+
+
 def shorten(text: str, limit: int = 80) -> str:
     return text if len(text) <= limit else text[: limit - 1] + "…"
 

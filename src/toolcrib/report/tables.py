@@ -3,15 +3,15 @@
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-from toolcrib.basics.text import printable
+from toolcrib.basics.text import one_line, printable
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[str]], verbatim: bool = False) -> list[str]:
     """One line for the headings and one for each row. A cell is kept to one line and never cut short.
 
-    White space is collapsed, unless the cells are `verbatim`.
+    Line breaks and tabs become spaces, unless the cells are `verbatim`.
     """
-    lines = [[printable(cell if verbatim else " ".join(cell.split())) for cell in row] for row in (headings, *rows)]
+    lines = [[printable(cell if verbatim else one_line(cell)) for cell in row] for row in (headings, *rows)]
     widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
     return [
         "  ".join(cell + " " * (width - _width(cell)) for cell, width in zip(line, widths, strict=True)).rstrip()

@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Iterable, Iterator
 
-from toolcrib.basics.text import inline_json
+from toolcrib.basics.text import inline_json, one_line
 from toolcrib.changes.steps import Steps
 from toolcrib.changes.windows import BRIDGE_CAVEAT
 from toolcrib.model.catalog import Inventory, look_up
@@ -152,7 +152,7 @@ def _heading(title: str, description: str | None) -> Iterator[str]:
 
 
 def _facts(**facts: object) -> Iterator[str]:
-    stated = {name: " ".join(str(value).split()) for name, value in facts.items() if value}
+    stated = {name: one_line(str(value)) for name, value in facts.items() if value}
     if stated:
         yield ""
     yield from (f"{name:<{max(map(len, stated))}}  {value}" for name, value in stated.items())

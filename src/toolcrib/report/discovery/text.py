@@ -130,7 +130,9 @@ def schema_table(schema: JsonObject) -> Iterator[str]:
 
 
 def _name(row: Parameter) -> str:
-    return f"{row.path} ({row.label})".lstrip() if row.kind == "alternative" else row.path
+    if row.kind == "alternative":
+        return f"{row.path} ({row.label})".lstrip()
+    return row.path if row.path.strip() == row.path != "" else inline_json(row.path)
 
 
 def _details(value: Value) -> str:
