@@ -136,8 +136,14 @@ def test_what_a_row_offers_without_a_condition_is_accepted_and_so_is_the_example
         (NUMBER | {"minimum": 5, "default": 0}, 5),
         ({"type": "number", "multipleOf": 0.1, "default": 0.5}, 0.5),
         ({"type": "number", "multipleOf": 0.1, "default": 0.3}, 1),  # in floats, 0.3 / 0.1 is not whole
+        ({"multipleOf": 0.1, "enum": [0.3, 0.7, 0.5]}, 0.5),
         ({"type": "array", "items": {"type": "string", "enum": [0, "b"]}}, ["b"]),
     ],
 )
 def test_an_example_takes_the_schemas_own_values_where_they_are_valid(schema, sample):
     assert sample_of(call_with(schema)) == {"x": sample}
+
+
+@pytest.mark.parametrize("limits", [{"const": 0.3}, {"minimum": 0.25, "maximum": 0.35}])
+def test_there_is_no_example_where_the_validators_agree_on_none(limits):
+    assert sample_of(call_with({"type": "number", "multipleOf": 0.1} | limits)) is None

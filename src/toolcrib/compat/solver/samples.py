@@ -1,9 +1,12 @@
 """A small value that a schema accepts, to show as an example."""
 
+from itertools import chain, islice
+
 from toolcrib.basics.json_values import Json, Schema
 from toolcrib.compat.budget import Budget, Undecided
 from toolcrib.compat.logic.terms import TermTable
 from toolcrib.compat.logic.translation import Translator
+from toolcrib.compat.schema import second_opinion
 from toolcrib.compat.schema.checker import checked_copy
 from toolcrib.compat.schema.document import BadReference, SchemaDocument
 from toolcrib.compat.schema.validator import SchemaValidator
@@ -16,12 +19,13 @@ from toolcrib.compat.structure.slots import Slots
 from toolcrib.compat.structure.variants import VariantTable
 
 _STEPS = 50_000
+_ALTERNATIVES = 12
 _SCALARS: dict[str, Json] = {"string": SAMPLE, "integer": 1, "number": 1, "boolean": True}
 _SIGNIFICANT = (KEYWORDS - WORDING - {"$schema", "$defs", "definitions"}) | {"examples", "default", "format"}
 
 
 def sample_of(schema: Schema) -> Json | None:
-    """None if no value fits, or none is found within the budget."""
+    """None if no value fits, or none on which both validators agree is found within the budget."""
     try:
         plain = _plain_sample(schema)
         return _solved_sample(schema) if plain is None else plain
@@ -55,5 +59,11 @@ def _solved_sample(schema: Schema) -> Json | None:
     if (found := solver.find(goal)) is None:
         return None
     value = make_realistic(found.value, goal, root, solver, VariantTable(translator), Slots(terms, solver.matcher))
-    value, _ = checked_copy(value)
-    return value if SchemaValidator(root).accepts(value) else None
+    validator = SchemaValidator(root)
+    # Python's jsonschema divides floats. It is slow, so it is asked only where that can matter.
+    is_contested = "multipleOf" in root.document.keywords
+    for candidate in chain([value], islice(solver.distinct(goal), _ALTERNATIVES if is_contested else 0)):
+        sample, _ = checked_copy(candidate)
+        if validator.accepts(sample) and not (is_contested and second_opinion.accepts(root, sample) is False):
+            return sample
+    return None
