@@ -200,6 +200,13 @@ def test_wording_and_hints_are_listed(folder, wrap, old, new, field, says):
     )
 
 
+def test_another_name_breaks_every_call_of_a_tool(folder):
+    result = diff(folder, tool("a"), tool("b", inputSchema=schema(9)), "--format", "json")
+    assert (result.code, result.json["bump"], result.json["wording"]) == (1, "major", [])
+    assert [change["rule"] for change in result.json["changes"]] == ["tool-renamed", "bound-changed"]
+    assert "breaking: it is renamed from `a` to `b`" in diff(folder, tool("a"), tool("b")).out
+
+
 def test_only_equal_lists_have_no_difference(folder):
     assert "no difference" in diff(folder, [tool(), tool("b")], [tool("b"), tool()]).out
     assert "written differently" in diff(folder, [tool()], [tool(inputSchema=schema(5) | {"required": []})]).out

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from toolcrib.basics.json_values import Json, same
 from toolcrib.changes.execution import with_execution
 from toolcrib.changes.verdicts import Cause, Judgement, Schemas, judge, worst
 from toolcrib.changes.wording import (
@@ -80,6 +81,14 @@ def compare_versions(
     finders = () if judgement.identical else (schema_rewordings, alternative_rewordings, unknown_keyword_edits)
     edits = (edit for side in sides for find in finders for edit in find(side, *pairs[side]))
     return Difference(None, judgement, tuple(edits))
+
+
+def with_name(judgement: Judgement, old: Json, new: Json) -> Judgement:
+    """The judgement of a tool, and of the change from one name to another. Every call has the name."""
+    if same(old, new):
+        return judgement
+    renamed = of_whole_tool("tool-renamed", f"it is renamed from `{old}` to `{new}`", "breaking")
+    return replace(renamed, causes=(*renamed.causes, *judgement.causes))
 
 
 def overall(differences: list[Difference]) -> Judgement:

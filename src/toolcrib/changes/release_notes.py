@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from toolcrib.basics import semver
 from toolcrib.basics.json_values import Json, same
-from toolcrib.changes.differences import compare_versions, of_whole_tool
+from toolcrib.changes.differences import compare_versions, of_whole_tool, with_name
 from toolcrib.changes.execution import with_execution
 from toolcrib.changes.review.access import (
     AccessChange,
@@ -138,10 +138,8 @@ class _Comparer:
         if has is None:
             return of_whole_tool("tool-removed", "it is no longer served to them", "breaking")
         was, is_now = self._old.tool(tool_id), self._new.tool(tool_id)
-        if was.name != is_now.name:
-            return of_whole_tool("tool-renamed", f"it is renamed from `{was.name}` to `{is_now.name}`", "breaking")
         judgement = self._across(version_id(tool_id, had), version_id(tool_id, has))
-        return with_execution(judgement, was.execution, is_now.execution)
+        return with_name(with_execution(judgement, was.execution, is_now.execution), was.name, is_now.name)
 
     def _newly_unbridged(self, before: ToolAccess, now: ToolAccess, team_id: str) -> Judgement | None:
         """A pinned team keeps its version, but the server may move on to one that refuses its calls."""

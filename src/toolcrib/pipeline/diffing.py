@@ -7,7 +7,7 @@ from pathlib import Path
 
 from toolcrib.basics import semver
 from toolcrib.basics.json_values import Json, Pointer, parse_pointer, same
-from toolcrib.changes.differences import Difference, compare_lists, compare_versions
+from toolcrib.changes.differences import Difference, compare_lists, compare_versions, with_name
 from toolcrib.changes.execution import with_execution
 from toolcrib.changes.release_notes import ReleaseNotes, release_notes
 from toolcrib.changes.usage.calls import CallResults, try_calls
@@ -71,8 +71,8 @@ class _Schemas:
 
     @property
     def other_keys(self) -> dict[str, Json]:
-        """What a tool or a version has beside its schemas. Two versions always differ in their dates."""
-        left_out = {"published_at", *self.at["input"], *self.at["output"]}
+        """What a tool or a version has beside its name and schemas. Two versions always differ in their dates."""
+        left_out = {"name", "published_at", *self.at["input"], *self.at["output"]}
         return {key: value for key, value in self.document.value.items() if key not in left_out}
 
     def declares_break_from(self, old: "_Schemas") -> bool:
@@ -142,6 +142,8 @@ def diff(
         if "input" in sides:
             executions = (each.other_keys.get("execution") for each in (old, new))
             difference = replace(difference, judgement=with_execution(difference.judgement, *executions))
+        names = (each.document.value.get("name") for each in (old, new))
+        difference = replace(difference, judgement=with_name(difference.judgement, *names))
         edits = tool_rewordings(old.other_keys, new.other_keys)
         difference = replace(difference, rewordings=(*edits, *difference.rewordings))
     before, after = {"": old.input_schema}, {"": new.input_schema}
