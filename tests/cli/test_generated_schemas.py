@@ -172,3 +172,20 @@ def test_diff_reads_an_older_draft_and_warns(empty_repo, wrap):
     done = as_json(empty_repo, "diff", "old.json", "new.json")
     assert (done.code, done.json["examples"]) == (1, [{"n": 0}])
     assert done.err.startswith("new.json:") and "warning" in done.err and "draft-04" in done.err
+
+
+def test_a_format_that_an_output_drops_is_a_risk_and_only_a_warning_in_a_published_patch(repo):
+    repo.append("registry/registry.yaml", "policy: {rules: {addition-in-patch: error}}\n")
+    dated, plain = obj(q=TEXT | {"format": "date-time"}), Q
+    write_version(repo, "1.1.0", dated, output_schema=dated)
+    repo.commit()
+    write_version(repo, "1.1.1", plain, output_schema=plain)
+    [change] = as_json(repo, "diff", f"{TOOL}@1.1.0", f"{TOOL}@1.1.1").json["changes"]
+    assert (change["side"], change["kind"], change["message"]) == (
+        "output",
+        "risky",
+        '`q`: format "date-time" removed',
+    )
+    assert repo.check().rules("error") == ["addition-in-patch"]
+    repo.commit()
+    assert repo.validate().code == 0

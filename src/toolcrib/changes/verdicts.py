@@ -29,6 +29,7 @@ _NEWER_RULES = (
     "nullable-changed",
     "content-changed",
     "unicode-changed",
+    "format-removed",
 )
 _REMOVAL_CAPTIONS = {
     "input": "this call works today and uses what is removed",

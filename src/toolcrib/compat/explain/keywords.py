@@ -80,6 +80,8 @@ def annotation_edits(schemas: ComparedPair, position: ValuePosition) -> Iterator
         edit = annotation_edit(schemas, position, keyword, f"{keyword}-changed")
         if edit and (edit.new_pointer is not None or keyword == "default"):
             yield edit
+        elif edit and schemas.side == "output":  # Callers may parse what had a format.
+            yield edit._replace(rule="format-removed")
 
 
 def annotation_edit(schemas: ComparedPair, position: ValuePosition, keyword: str, rule: str) -> SchemaEdit | None:
