@@ -160,6 +160,14 @@ def access_facts(old, new):
                 yield Fact("loss", key, "Access by team", 2)
             if were[1] and are[1] and were[1] != are[1]:
                 yield Fact("move", (*key, f"{were[1]} → {are[1]}"), "Teams that get another version", 1)
+                had, has = (text_of(each, key[1], number) for each, number in ((old, were[1]), (new, are[1])))
+                yield from (Fact("text of a move", (key[1], pair)) for pair in has - had)
+
+
+def text_of(catalog, tool_id, number):
+    version = catalog.version(f"{tool_id}@{number}")
+    description = version.description or catalog.tool(tool_id).description
+    return set(word_pairs([description, version.input_schema, version.output_schema]))
 
 
 def served(catalog, renamed):

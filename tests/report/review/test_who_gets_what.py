@@ -280,3 +280,29 @@ def test_a_new_gateway_is_a_headline(repo):
     assert "- **The gateway that clients are sent to changes**" in summary(repo)
     [block] = Rendered(summary(repo)).section("Endpoints, names and safety hints")
     assert block.text == "registry gateway: https://mcp.example.com"
+
+
+@pytest.mark.parametrize("way", ["promote", "release", "range", "rollback"])
+def test_the_text_of_a_version_that_was_merged_earlier_is_shown_when_a_team_gets_it(repo, way):
+    planted = {"type": "string", "description": PLANTED}
+    write_version(repo, "0.9.0" if way == "rollback" else "1.1.0", note=planted)
+    repo.commit()
+    if way == "release":
+        write_version(repo, "1.2.0", note=planted, more={})
+    if way == "range":
+        repo.write(ACCESS, {"grants": [grant("web", version="1.1.0")]})
+    else:
+        write_tool(repo, current_version={"promote": "1.1.0", "release": "1.2.0", "rollback": "0.9.0"}[way])
+    [item] = Rendered(summary(repo)).section("What models read in another version")
+    assert "s/t 1.0.0 → " in item.text and f"input.note: type string; description {PLANTED}" in item.text
+
+
+def test_so_is_the_description_that_waited_in_it(repo):
+    version = {
+        "published_at": "2026-01-01",
+        "input_schema": {"type": "object", "properties": {"q": {"type": "string"}}},
+    }
+    repo.write("registry/servers/s/t/versions/1.0.1.yaml", version | {"description": PLANTED})
+    repo.commit()
+    write_tool(repo, current_version="1.0.1")
+    assert PLANTED in Rendered(summary(repo)).text

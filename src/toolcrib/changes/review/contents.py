@@ -1,6 +1,6 @@
 """All that a change does, gathered for its reviewer."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,10 +13,10 @@ from toolcrib.changes.review.access import (
     binding_changes,
     served_by_bindings,
 )
-from toolcrib.changes.review.edits import SCHEMA_KEYS, Edit, deletions, edits, version_baselines
+from toolcrib.changes.review.edits import SCHEMA_KEYS, Edit, deletions, edits, move_edits, version_baselines
 from toolcrib.changes.review.risk import Risk, risk_of, weakened_hints
 from toolcrib.changes.review.windows import unbridged_windows
-from toolcrib.changes.steps import Step, StepKind
+from toolcrib.changes.steps import Step, StepKind, VersionPair
 from toolcrib.changes.verdicts import same_schemas
 from toolcrib.model.layout import Place, server_of, split_version_id
 from toolcrib.model.resolution import ToolAccess
@@ -88,6 +88,13 @@ class Review:
     @cached_property
     def access(self) -> Sequence[AccessChange]:
         return list(access_changes(self._access_before, self.delta.head.tool_access, self.delta.tool_now))
+
+    @cached_property
+    def edits_of_moves(self) -> Mapping[VersionPair, Sequence[Edit]]:
+        """What teams meet in the version that they move to, unless `edits` compares those very two versions."""
+        compared = {(each.tool_id, each.baseline, each.number) for each in self.new_versions}
+        pairs = dict.fromkeys((change.tool_id, *change.move) for change in self.access if change.move)
+        return {pair: list(move_edits(self.delta, *pair)) for pair in pairs if pair not in compared}
 
     @cached_property
     def bindings(self) -> Sequence[BindingChange]:

@@ -80,14 +80,28 @@ def _file_edits(delta: Delta, entry: Entry[FileModel], baseline: Entry[FileModel
         defaults = entry.data.model_dump(mode="json", exclude_none=True)
         new |= {p: defaults[str(p[0])] for p in old.keys() - new.keys() if isinstance(defaults.get(str(p[0])), bool)}
     else:
-        old = _values(baseline) if baseline else {}
-        # Only schemas carry over from version to version. A subschema that is gone is a cause of the step.
-        kept = {path[: _depth(path)] for path in new if _depth(path)}
-        old = {path: value for path, value in old.items() if path[: _depth(path)] in kept}
+        old = _carried_over(baseline, new) if baseline else {}
     is_new = before is None and baseline is None and kind in _THINGS
     if kind == "version":
         is_new = is_new and split_version_id(subject)[0] not in delta.tools_before
     yield from _compare(entry.place, before, old, entry, new, is_new)
+
+
+def _carried_over(baseline: Entry[FileModel], new: Values) -> Values:
+    """Only schemas carry over from version to version. A subschema that is gone is a cause of the step."""
+    kept = {path[: _depth(path)] for path in new if _depth(path)}
+    return {path: value for path, value in _values(baseline).items() if path[: _depth(path)] in kept}
+
+
+def move_edits(delta: Delta, tool_id: str, old_number: str, new_number: str) -> Iterator[Edit]:
+    """What differs for a model whose team goes from one version to another: the schemas, and the description."""
+    before, now = delta.versions_before(tool_id)[old_number], delta.head.versions[tool_id][new_number]
+    new = {path: value for path, value in _values(now).items() if _depth(path)}
+    old = _carried_over(before, new)
+    if before.data.description or now.data.description:
+        old["description",] = before.data.description or delta.base.tools[delta.tools_before[tool_id]].data.description
+        new["description",] = now.data.description or delta.head.tools[tool_id].data.description
+    return _compare(now.place, before, old, now, new)
 
 
 def _compare(

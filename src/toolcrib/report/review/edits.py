@@ -1,6 +1,7 @@
 """The summary's lists of edits to what was there before."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 
 from toolcrib.changes.review.contents import Review
 from toolcrib.changes.review.edits import ABSENT, Edit
@@ -53,15 +54,24 @@ def _line(subjects: Sequence[str], field: str, change: str) -> str:
 
 def schema_items(edits: Iterable[Edit]) -> Iterator[Block]:
     """For each version, a line for each subschema with all of its edited keywords."""
-    versions: dict[str, dict[str, list[str]]] = {}
+    for place, found in groupby(edits, lambda edit: edit.place):
+        yield from _version_items(code(place.id), found)
+
+
+def move_items(review: Review) -> Iterator[Block]:
+    """The same for each pair of versions between which teams move."""
+    for (tool_id, old, new), found in review.edits_of_moves.items():
+        yield from _version_items(f"{code(tool_id)} {old} → {new}", found)
+
+
+def _version_items(heading: str, edits: Iterable[Edit]) -> Iterator[Block]:
+    parts: dict[str, list[str]] = {}
     for edit in edits:
-        keyword = plain(" ".join(map(str, edit.path[edit.depth :])))
-        change = f"{keyword} {difference(edit.before, edit.now)}".lstrip()
-        versions.setdefault(edit.place.id, {}).setdefault(subschema_of(edit), []).append(change)
-    for name, parts in versions.items():
-        lines = [f"  - {code(part)}: {'; '.join(changes)}" for part, changes in parts.items()]
-        for batch in batches(lines, 15):
-            yield Block("\n".join([f"- {code(name)}", *batch]), Priority.TEXT, len(batch))
+        keyword = plain(" ".join(map(str, edit.path[edit.depth or 1 :])))
+        parts.setdefault(subschema_of(edit), []).append(f"{keyword} {difference(edit.before, edit.now)}".lstrip())
+    lines = [f"  - {code(part)}: {'; '.join(changes)}" for part, changes in parts.items()]
+    for batch in batches(lines, 15):
+        yield Block("\n".join([f"- {heading}", *batch]), Priority.TEXT, len(batch))
 
 
 def route_items(edits: Iterable[Edit], review: Review) -> Iterator[Block]:

@@ -103,6 +103,7 @@ def _change_sections(review: Review, by_topic: Mapping[Topic, Sequence[Edit]]) -
         access.teams_section(review.access, review.risk, crossed),
         access.bindings_section(review.bindings, review.risk),
         listing("Descriptions and hints", edits.edit_items(by_topic["text"], Priority.TEXT)),
+        listing("What models read in another version", edits.move_items(review)),
         listing("New servers, teams and bindings in full", additions.setting_items(by_topic["new-setting"])),
         listing("Deleted", edits.deletion_items(review.deletions)),
         listing("Other edits", edits.edit_items(by_topic["other"], Priority.RISKY)),
