@@ -49,6 +49,33 @@ def test_an_unbridged_window_serves_the_safe_calls_and_says_what_is_wrong_with_t
     assert sent(catalog, {"dry_run": True}, running="1.0.0") == {"dry_run": True}
 
 
+def variant(kind):
+    return obj("kind size", kind={"const": kind}, size=NUMBER)
+
+
+@pytest.mark.parametrize(
+    ("alternatives", "value", "says"),
+    [
+        ([TEXT | {"enum": ["asc", "desc"]}, {"type": "null"}], "secret", '/x: the value is not one of "asc" or "desc"'),
+        ([{"not": {}}, TEXT], 1, '/x: the value is not of type "string"'),
+        ([array(obj("id", id=TEXT)), TEXT], [{}], '/x/0: "id" is a required property'),
+        (
+            [{"oneOf": [variant("a"), variant("b")]}, {"type": "null"}],
+            {"kind": "b"},
+            '/x: "size" is a required property',
+        ),
+        (
+            [variant("a"), variant("b"), TEXT],
+            {"kind": "secret", "size": 1},
+            '/x: no alternative fits: /kind: "a" was expected; /kind: "b" was expected',
+        ),
+    ],
+)
+def test_a_refusal_in_a_union_says_what_is_wrong_in_the_alternative_that_was_meant(alternatives, value, says):
+    schema = obj(x={"anyOf": alternatives})
+    assert refusal(release(schema, schema), {"x": value}) == says
+
+
 def test_only_lets_its_values_go_and_names_them():
     catalog = release(obj(dry_run={}), obj(), step("drop", "/dry_run", only=[False]))
     assert sent(catalog, {"dry_run": False}) == {}

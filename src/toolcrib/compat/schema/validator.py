@@ -11,6 +11,7 @@ from toolcrib.basics.json_values import Json, Pointer, Schema, format_pointer
 from toolcrib.compat.budget import Undecided
 from toolcrib.compat.regex import engine
 from toolcrib.compat.regex.spelling import for_engine
+from toolcrib.compat.schema.alternatives import message_of, specific_errors
 from toolcrib.compat.schema.document import BASE, METASCHEMAS, SchemaNode
 from toolcrib.compat.schema.walk import subschemas
 from toolcrib.compat.schema.workload import patterns_met
@@ -36,7 +37,8 @@ class SchemaValidator:
 
     def reasons(self, value: Json) -> list[tuple[Pointer, str]]:
         """Where and why the value is refused."""
-        return list(dict.fromkeys((tuple(error.instance_path), self._message(error)) for error in self._errors(value)))
+        errors = specific_errors(self._errors(value))
+        return list(dict.fromkeys((tuple(error.instance_path), self._message(error)) for error in errors))
 
     def _errors(self, value: Json) -> list[jsonschema_rs.ValidationError]:
         # Only the patterns that the value meets are compiled, so one that the engine refuses harms no other value.
@@ -56,7 +58,7 @@ class SchemaValidator:
 
     def _message(self, error: jsonschema_rs.ValidationError) -> str:
         """The error's message, with each pattern as its author spelled it."""
-        message = error.message
+        message = message_of(error)
         for _, each in self._node.document.subschemas if "\\u{" in message else ():
             for pattern in _patterns(each):
                 with suppress(Undecided):
