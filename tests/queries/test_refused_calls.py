@@ -1,9 +1,12 @@
 """Neither a parameter table nor an example describes a call that is refused."""
 
+from typing import Literal
+
 import jsonschema
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from pydantic import BaseModel, Field
 
 from tests.support import TOOL
 from toolcrib.compat.solver.samples import sample_of
@@ -147,3 +150,20 @@ def test_an_example_takes_the_schemas_own_values_where_they_are_valid(schema, sa
 @pytest.mark.parametrize("limits", [{"const": 0.3}, {"minimum": 0.25, "maximum": 0.35}])
 def test_there_is_no_example_where_the_validators_agree_on_none(limits):
     assert sample_of(call_with({"type": "number", "multipleOf": 0.1} | limits)) is None
+
+
+def test_the_table_and_the_example_have_the_tag_that_pydantic_needs():
+    class Cat(BaseModel):
+        kind: Literal["cat"] = "cat"
+        lives: int
+
+    class Dog(BaseModel):
+        kind: Literal["dog"] = "dog"
+        breed: str
+
+    class Call(BaseModel):
+        pet: Cat | Dog = Field(discriminator="kind")
+
+    schema = Call.model_json_schema()
+    assert [row.required for _, row in parameter_table(schema).rows if row.path == "pet.kind"] == [True, True]
+    Call.model_validate(sample_of(schema))

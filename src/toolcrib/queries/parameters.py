@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from toolcrib.basics.json_values import Schema, canonical
 from toolcrib.basics.text import counted
+from toolcrib.compat.schema.discriminators import tag_of
 from toolcrib.compat.schema.document import BadReference, SchemaDocument, SchemaNode
 from toolcrib.compat.schema.validity import value_faults
 from toolcrib.compat.schema.walk import IN_PLACE, WORDING
@@ -227,6 +228,8 @@ def _add_union(
     for option in options:
         if len(option.choices) == 1 and not option.of_items and option.title:
             option.titles = {canonical(option.choices[0]): option.title}
+        if tag := tag_of(part.schema):
+            option.members = [each._replace(required=True) if each.label == tag else each for each in option.members]
     if value.choices and not value.of_items:
         # These are all the values, and have been held against the union already.
         for option in options:

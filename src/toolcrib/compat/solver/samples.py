@@ -8,6 +8,7 @@ from toolcrib.compat.logic.terms import TermTable
 from toolcrib.compat.logic.translation import Translator
 from toolcrib.compat.schema import second_opinion
 from toolcrib.compat.schema.checker import checked_copy
+from toolcrib.compat.schema.discriminators import with_required_tags
 from toolcrib.compat.schema.document import BadReference, SchemaDocument
 from toolcrib.compat.schema.validator import SchemaValidator
 from toolcrib.compat.schema.walk import KEYWORDS, WORDING
@@ -54,6 +55,8 @@ def _plain_sample(schema: Json) -> Json | None:
 
 def _solved_sample(schema: Schema) -> Json | None:
     root, terms = SchemaDocument(schema).root, TermTable(Budget(_STEPS))
+    if "discriminator" in root.document.keywords:
+        root = SchemaDocument(with_required_tags(schema)[0]).root
     translator, solver = Translator(terms), Solver(terms, BUILDERS)
     goal = translator.of(root)
     if (found := solver.find(goal)) is None:
