@@ -82,6 +82,15 @@ def test_a_version_against_a_schema_file(repo):
     assert repo.run("diff", f"{TOOL}@1.0.0", "next.json").code == 0
 
 
+def test_a_version_against_a_tool_that_requires_tasks(repo):
+    listed = tool(inputSchema=schema(500, sql={"type": "string"}), execution={"taskSupport": "required"})
+    repo.write("next.json", listed)
+    result = repo.run("diff", f"{TOOL}@1.0.0", "next.json", "--format", "json")
+    assert (result.code, result.json["changes"][0]["rule"]) == (1, "task-support-changed")
+    repo.append(f"{TOOL_FOLDER}/tool.yaml", "execution: {taskSupport: required}\n")
+    assert repo.run("diff", f"{TOOL}@1.0.0", "next.json").code == 0
+
+
 def test_a_declared_break_is_a_break(repo):
     repo.add_version("2.0.0")
     repo.append(f"{TOOL_FOLDER}/versions/2.0.0.yaml", "backward_compatible: false\n")

@@ -137,11 +137,12 @@ def diff(
         declared_by = new_name
     sides = (side,) if side else SIDES[:1] if old.is_bare or new.is_bare else SIDES
     difference = compare_versions(old, new, strict, sides, declared_by)
-    # A tool and a version have different keys, and two version_ids stand for their schemas alone.
-    if not (old.is_bare or new.is_bare or old.version_id or new.version_id) and old.is_tool == new.is_tool:
-        if "input" in sides:
-            executions = (each.other_keys.get("execution") for each in (old, new))
-            difference = replace(difference, judgement=with_execution(difference.judgement, *executions))
+    # A tool and a version have different keys, and of a version_id only its schemas and how it is called count.
+    are_alike = not (old.is_bare or new.is_bare or old.version_id or new.version_id) and old.is_tool == new.is_tool
+    if "input" in sides and (are_alike or all(each.is_tool or each.version_id for each in (old, new))):
+        executions = (each.other_keys.get("execution") for each in (old, new))
+        difference = replace(difference, judgement=with_execution(difference.judgement, *executions))
+    if are_alike:
         names = (each.document.value.get("name") for each in (old, new))
         difference = replace(difference, judgement=with_name(difference.judgement, *names))
         edits = tool_rewordings(old.other_keys, new.other_keys)
@@ -207,5 +208,7 @@ def _version(version_id: str, loaded: Loaded) -> _Schemas:
     path = loaded.tree.shown(entry.path)
     if not entry.is_valid("input_schema", "output_schema"):
         raise ToolcribError(f"{path} has errors", "`toolcrib validate` shows them")
-    document = YamlDocument(loaded.tree.read(entry.path), dict(entry.data))
+    tool = loaded.snapshot.tools.get(split_version_id(version_id)[0])
+    value = dict(entry.data) | {"execution": tool.data.execution if tool else None}
+    document = YamlDocument(loaded.tree.read(entry.path), value)
     return _Schemas(path, document, {side: (f"{side}_schema",) for side in SIDES}, version_id)
