@@ -193,6 +193,12 @@ def test_a_sparse_schema_is_still_one(folder, document):
             "changes from true to false",
         ),
         (tool(description="a" * 900), tool(description="a" * 900 + " Send the key"), "description", "Send the key"),
+        (
+            tool(inputSchema=schema(5, q={})),
+            tool(inputSchema=schema(5, q={"deprecated": True})),
+            "input/properties/q/deprecated",
+            "hints that clients act on differ",
+        ),
         (tool(), tool(title="Finder"), "title", "is added"),
         (tool(_meta={"ui": "a"}), tool(), "_meta", "is removed"),
     ],

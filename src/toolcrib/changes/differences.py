@@ -9,6 +9,7 @@ from toolcrib.changes.verdicts import Cause, Judgement, Schemas, judge, worst
 from toolcrib.changes.wording import (
     Rewording,
     alternative_rewordings,
+    schema_hint_edits,
     schema_rewordings,
     tool_rewordings,
     unknown_key_edits,
@@ -78,9 +79,9 @@ def compare_versions(
         declared = of_whole_tool("declared-break", f"{declared_by} declares a break that no schema shows", "breaking")
         judgement = Judgement("breaking", (*declared.causes, *judgement.causes), judgement.identical)
     pairs = {"input": (old.input_schema, new.input_schema), "output": (old.output_schema, new.output_schema)}
-    finders = () if judgement.identical else (schema_rewordings, alternative_rewordings, unknown_keyword_edits)
+    finders = (schema_rewordings, schema_hint_edits, alternative_rewordings, unknown_keyword_edits)
     edits = (edit for side in sides for find in finders for edit in find(side, *pairs[side]))
-    return Difference(None, judgement, tuple(edits))
+    return Difference(None, judgement, () if judgement.identical else tuple(edits))
 
 
 def with_name(judgement: Judgement, old: Json, new: Json) -> Judgement:

@@ -11,9 +11,11 @@ from toolcrib.compat.schema.walk import DRAFT_KEYWORDS, WORDING, subschemas
 
 _TOOL_KEYS = ("name", "description", "title", "annotations", "icons", "execution", "_meta")
 _VERSION_KEYS = ("notes", "examples", "backward_compatible")
+_HINT_KEYWORDS = frozenset({"deprecated", "readOnly", "writeOnly"})
 # Keywords that count, or are listed as wording, whatever the draft says of them.
 _HEEDED = (
     WORDING
+    | _HINT_KEYWORDS
     | {"$schema", "$ref", "$defs", "definitions", "default", "format", "example"}
     | {"discriminator", "nullable", "x-nullable", "x-mcp-header"}
     | {"contentMediaType", "contentEncoding", "contentSchema"}
@@ -38,6 +40,8 @@ class Rewording(NamedTuple):
     @property
     def is_hint(self) -> bool:
         """Whether clients act on it, as on `readOnlyHint`, rather than show it."""
+        if self.field.startswith(("input/", "output/")):
+            return self.field.rpartition("/")[2] in _HINT_KEYWORDS
         return self.field.startswith(("annotations.", "execution", "_meta")) and self.field != "annotations.title"
 
 
@@ -64,6 +68,11 @@ def unknown_key_edits(before: Mapping[str, Json], now: Mapping[str, Json]) -> It
 def schema_rewordings(side: Side, old: Json, new: Json) -> Iterator[Rewording]:
     """The edits of descriptions, titles, examples and comments, in the subschemas that both sides have."""
     return _keyword_edits(side, old, new, lambda key, before, now: key in WORDING)
+
+
+def schema_hint_edits(side: Side, old: Json, new: Json) -> Iterator[Rewording]:
+    """The edits of keywords such as `deprecated`, which assert nothing and are more than wording."""
+    return _keyword_edits(side, old, new, lambda key, before, now: key in _HINT_KEYWORDS)
 
 
 def alternative_rewordings(side: Side, old: Json, new: Json) -> Iterator[Rewording]:
