@@ -99,6 +99,16 @@ def test_one_page_proves_no_absence(repo):
     assert drift(repo, nextCursor="").rules() == ["partial-list"]
 
 
+def test_a_page_that_lacks_a_served_tool_does_not_pass(repo):
+    assert repo.run("build").code == 0
+    for against in ((), ("--catalog", "dist")):
+        for tools, code, compared in (([tool("other")], 2, 0), ([query()], 0, 1)):
+            repo.write("tools.json", {"result": {"tools": tools, "nextCursor": "2"}})
+            result = repo.run("drift", "warehouse", "--from", "tools.json", *against, "--format", "json")
+            assert (result.code, result.json["compared"]) == (code, compared)
+            assert (f"{TOOL} was not compared" in result.err) == bool(code)
+
+
 def test_a_staging_server_is_held_to_what_it_would_serve(repo):
     repo.replace("registry/servers/warehouse/server.yaml", "active", "staging")
     assert drift(repo).rules("error") == ["drift-missing"]

@@ -10,18 +10,21 @@ from toolcrib.live.client import why_skipped
 from toolcrib.model.entities import MCPServer
 from toolcrib.model.findings import Finding
 from toolcrib.pipeline.checks import Outcome, finalize_findings
-from toolcrib.rules.drift import check_drift
+from toolcrib.rules.drift import check_drift, unlisted_tools
 from toolcrib.source.inputs.tool_lists import ToolListError, read_tool_list, tool_list_in
 from toolcrib.source.loading.loader import Loaded
 
 
-def drift_from_file(loaded: Loaded, servers: Sequence[MCPServer], file: Path) -> Outcome:
+def drift_from_file(loaded: Loaded, servers: Sequence[MCPServer], file: Path) -> tuple[Outcome, list[str]]:
+    """The findings, and the ids of the served tools that were not compared since the file is one page of several."""
     tools = read_tool_list(file)
     findings: list[Finding] = []
+    uncompared: list[str] = []
     for server in servers:
         import_command = f"toolcrib import {server.server_id} --from {shlex.quote(str(file))}"
         findings += check_drift(loaded.snapshot, server.server_id, tools, import_command)
-    return finalize_findings(loaded, findings)
+        uncompared += unlisted_tools(loaded.snapshot, server.server_id, tools) if tools.partial else []
+    return finalize_findings(loaded, findings), uncompared
 
 
 def drift_from_answers(

@@ -13,6 +13,16 @@ from toolcrib.model.tool_lists import ToolList
 from toolcrib.rules.drift_schemas import DeployedTool, check_schemas, text_difference, with_affected
 
 
+def unlisted_tools(snapshot: Snapshot, server_id: str, offered: ToolList) -> list[str]:
+    """The ids of the server's served tools that the list lacks."""
+    names = offered.tools.keys() | offered.refused
+    return [
+        tool_id
+        for tool_id, access in snapshot.tool_access.items()
+        if server_of(tool_id) == server_id and access.name not in names and callers_of(access)
+    ]
+
+
 def check_drift(snapshot: Snapshot, server_id: str, offered: ToolList, import_command: str) -> Iterator[Finding]:
     """Report the differences. The snapshot must be consistent; hints suggest running `import_command`."""
     server = snapshot.servers[server_id]
@@ -42,10 +52,11 @@ def check_drift(snapshot: Snapshot, server_id: str, offered: ToolList, import_co
             deployed = DeployedTool(snapshot, access, tool)
             yield from _wording(deployed, import_command)
             yield from check_schemas(deployed, import_command)
-        elif not offered.partial and name not in offered.refused and (teams := callers_of(access)):
-            message = f"{access.tool_id} is served, and its server does not offer it"
-            hint = f"restore it in the server, or disable it with `{import_command}`"
-            yield with_affected(entry.finding("drift-missing", (), message, hint), snapshot, access, teams)
+    for tool_id in [] if offered.partial else unlisted_tools(snapshot, server_id, offered):
+        access, message = snapshot.tool_access[tool_id], f"{tool_id} is served, and its server does not offer it"
+        hint = f"restore it in the server, or disable it with `{import_command}`"
+        finding = snapshot.tools[tool_id].finding("drift-missing", (), message, hint)
+        yield with_affected(finding, snapshot, access, callers_of(access))
 
 
 def _wording(deployed: DeployedTool, import_command: str) -> Iterator[Finding]:

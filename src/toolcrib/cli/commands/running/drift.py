@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from toolcrib.authoring.operations.servers import ServerOptions
-from toolcrib.basics.text import counted
+from toolcrib.basics.text import counted, listed
 from toolcrib.cli.findings import print_findings
 from toolcrib.cli.options.candidate import candidate_options, candidate_server
 from toolcrib.cli.options.common import environment_option, format_option, registry_option
@@ -18,6 +18,7 @@ from toolcrib.cli.options.live import (
     servers_argument,
     timeout_option,
 )
+from toolcrib.cli.output import print_error
 from toolcrib.pipeline.catalogs import require_consistent
 from toolcrib.pipeline.drift import drift_from_answers, drift_from_file
 from toolcrib.pipeline.published import loaded_from_catalog
@@ -70,7 +71,7 @@ def drift(
 
     Errors: a served tool that is missing, a schema that breaks the registered one, a server that could not
     be asked. Other differences are warnings. By default every server that is not decommissioned is asked.
-    If a server that you name is skipped, the exit status is 2.
+    If a server that you name is skipped, or a saved page of its list lacks a served tool, the exit status is 2.
 
     To check a build before it is deployed, name its server and give --from, --url or --command. With --catalog
     that needs no clone of the registry.
@@ -84,7 +85,11 @@ def drift(
         raise click.UsageError(f"{what} one server's tools: name that server, and no other")
     servers = chosen_servers(snapshot, wanted, environment)
     if file is not None:
-        outcome, asked, compared = drift_from_file(loaded, servers, file), len(servers), len(servers)
+        outcome, uncompared = drift_from_file(loaded, servers, file)
+        asked = compared = 0 if uncompared else len(servers)
+        if uncompared:
+            message = f"{listed(uncompared)} {'was' if len(uncompared) == 1 else 'were'} not compared"
+            print_error(f"{message}: {file} is one page of several", "save every page, as `toolcrib tools` does")
     else:
         if candidate:
             # Typing a command is consent to run it.
