@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -127,6 +128,16 @@ def test_every_changed_file_is_named_in_one_run_and_none_is_signed(dist, signer)
     before = files_in(dist)
     refused = run("sign", dist, "--key", signer.key, cwd=dist.parent)
     assert refused.code == 2 and ", ".join(faults) in refused.err and files_in(dist) == before
+
+
+@pytest.mark.parametrize("name", ["index.html", "catalog.json", "SHA256SUMS", "manifest.json", "manifest.json.sig"])
+@pytest.mark.parametrize("make", [os.mkdir, os.mkfifo, lambda path: path.symlink_to(path.name)])
+def test_something_else_in_the_place_of_a_file_fails_verification(dist, signer, name, make):
+    signer.sign(dist, 1)
+    (dist / name).unlink()
+    make(dist / name)
+    result = verify(dist, signer.allowed)
+    assert result.code == 1 and f"{name} is not a file" in result.err
 
 
 def test_verify_checks_the_name_and_warns_in_the_second_half(dist, signer):

@@ -26,8 +26,15 @@ def verify_artifact(location: str, allowed_signers: Path, expect_name: str | Non
     catalog = catalog_address(location)
     if isinstance(catalog, FileAddress) and not Path(location).exists():
         raise ToolcribError(f"there is no folder {location}", "give the folder that `toolcrib build` wrote, or its URL")
+
+    def read(file: Address, limit: int) -> bytes:
+        # The keys are no part of the artifact, and may come through a pipe.
+        if file != FileAddress(allowed_signers) and _is_no_file(file):
+            raise MissingFileError(f"{file} is not a file")
+        return file.fetch(limit).content
+
     try:
-        verified = verify_chain(read_chain(catalog, allowed_signers, lambda file, limit: file.fetch(limit).content))
+        verified = verify_chain(read_chain(catalog, allowed_signers, read))
         require_name(verified.manifest.name, expect_name, catalog)
     except VerificationError as error:
         return Verification(None, [error.message], error.hint)
@@ -40,8 +47,10 @@ def file_faults(catalog: Address, sums: Mapping[str, str]) -> list[str]:
     """Each file beside `catalog` that is missing or changed and, where a folder can be listed, each that was added."""
 
     def fault_of(path: str) -> str | None:
+        if _is_no_file(file := catalog.beside(path)):
+            return f"{path} is not a file"
         try:
-            content = catalog.beside(path).fetch(MAX_BYTES).content
+            content = file.fetch(MAX_BYTES).content
         except MissingFileError:
             return f"{path} is missing"
         return None if checksum(content) == sums[path] else f"{path} does not match its checksum"
@@ -51,6 +60,11 @@ def file_faults(catalog: Address, sums: Mapping[str, str]) -> list[str]:
     present = _files_in(catalog.path.parent) if isinstance(catalog, FileAddress) else ()
     unlisted = sorted({catalog.parts[-1], *present} - sums.keys() - OWN_FILES)
     return faults + [f"{path} is not listed in {SUMS}" for path in unlisted]
+
+
+def _is_no_file(file: Address) -> bool:
+    """Whether something else has its place: a folder, a broken link, or a pipe, which a read would wait on for ever."""
+    return isinstance(file, FileAddress) and os.path.lexists(file.path) and not file.path.is_file()
 
 
 def _files_in(folder: Path, prefix: str = "") -> Iterator[str]:
