@@ -181,8 +181,13 @@ async def test_keys_rotate_without_a_restart(shared, gateway):
     token_options(jwks)
     await until(lambda: "no signing key left" in gateway.stderr)
     assert gateway.post(PATH, KEY.token()).status_code == 401
+    await anyio.sleep(1.5)  # past the next poll, which finds the same file
+    health = gateway.http.get(f"{gateway.url}/healthz")
+    assert (health.status_code, health.json()["status"], health.json()["failing"]) == (503, "no-keys", ["jwks"])
     token_options(jwks, KEY)
     assert gateway.post(PATH, KEY.token()).status_code == 200
+    assert gateway.health()["status"] == "ok"
+    await until(lambda: gateway.health()["failing"] == [])
 
 
 def test_behind_a_proxy_with_nested_groups(shared, gateway, company):

@@ -100,7 +100,9 @@ class HttpFront:
         """A broken file or server leaves the gateway ready, since it still enforces the last good catalog."""
         failing = [part for part, problem in self._monitor.problems.items() if problem and ":" not in part]
         policy = self._watcher.policy
-        status = "closing" if self._is_closing else "expired" if policy.has_expired() else "ok"
+        lacks_keys = self._verifier is not None and not self._verifier.has_keys
+        obstacles = {"closing": self._is_closing, "expired": policy.has_expired(), "no-keys": lacks_keys}
+        status = next((name for name, holds in obstacles.items() if holds), "ok")
         body: dict[str, object] = {"status": status, "digest": policy.catalog.digest, "failing": sorted(failing)}
         if manifest := policy.published.manifest:
             body |= {"serial": manifest.serial, "expires_at": rfc3339(manifest.expires_at)}

@@ -30,7 +30,7 @@ _FETCH_SECONDS = 5.0
 _REFETCH_SECONDS = 1.0  # between two fetches for a key that is not known
 _CLOCK_SKEW_SECONDS = 5  # allowed for `nbf` and `iat`, never for `exp`
 _REMEMBERED = 10_000
-_KEPT = "the last good keys stay in force"
+_JWKS_HINT = "give --jwks the `jwks_uri` in the issuer's metadata, or a copy of what it serves"
 
 
 class Bearer(NamedTuple):
@@ -66,9 +66,13 @@ class TokenVerifier:
         self._refetched_at = -math.inf
         self._refetching: anyio.Event | None = None
 
+    @property
+    def has_keys(self) -> bool:
+        return bool(self._keys)
+
     async def run(self) -> None:
         seconds = _URL_POLL_SECONDS if is_url(self._settings.jwks) else _FILE_POLL_SECONDS
-        await keep_polling(self._refresh, seconds, self._monitor, "jwks", _KEPT)
+        await keep_polling(self._refresh, seconds, self._monitor, "jwks")
 
     async def verify(self, token: str) -> Bearer | None:
         """None unless the signature, issuer, audience and expiry all hold."""
@@ -115,20 +119,25 @@ class TokenVerifier:
             try:
                 await self._refresh()
             except ToolcribError as error:
-                self._monitor.failed("jwks", error, _KEPT)
+                self._monitor.failed("jwks", error)
             finally:
                 self._refetching, self._refetched_at = None, time.monotonic()
                 done.set()
 
     async def _refresh(self) -> None:
-        fetched = await in_thread(lambda: self._address.fetch(_MAX_JWKS_BYTES, self._fetched))
-        if fetched.content != self._fetched.content:
-            # A set with no key in it withdraws them all.
-            self._keys = _signing_keys(fetched.content, str(self._address))
-            self._verified.clear()
-            if not self._keys:
-                self._monitor.log(f"warning: {self._address} has no signing key left, so every token is refused")
+        """Raises ToolcribError if the set cannot be read, and for as long as it has no key."""
+        try:
+            fetched = await in_thread(lambda: self._address.fetch(_MAX_JWKS_BYTES, self._fetched))
+            if fetched.content != self._fetched.content:
+                # A set with no key in it withdraws them all.
+                self._keys = _signing_keys(fetched.content, str(self._address))
+                self._verified.clear()
+        except ToolcribError as error:
+            consequence = "the last good keys stay in force" if self._keys else "every token is refused"
+            raise ToolcribError(f"{error.message}; {consequence}", error.hint) from None
         self._fetched = fetched
+        if not self._keys:
+            raise ToolcribError(f"{self._address} has no signing key left, so every token is refused", _JWKS_HINT)
 
 
 def _jwks_address(location: str) -> Address:
@@ -157,8 +166,7 @@ def _signing_keys(content: bytes, name: str) -> list[_Key]:
 
 
 def _no_keys(name: str) -> ToolcribError:
-    hint = "give --jwks the `jwks_uri` in the issuer's metadata, or a copy of what it serves"
-    return ToolcribError(f"{name}:1:1: this is not a JSON Web Key Set with an RSA, EC or EdDSA signing key", hint)
+    return ToolcribError(f"{name}:1:1: this is not a JSON Web Key Set with an RSA, EC or EdDSA signing key", _JWKS_HINT)
 
 
 def _groups(claims: dict[str, Json], claim: str) -> frozenset[str]:

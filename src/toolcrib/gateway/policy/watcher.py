@@ -145,7 +145,7 @@ class PolicyWatcher:
 
 
 async def keep_polling(
-    poll: Callable[[], Awaitable[None]], seconds: float, monitor: Monitor, part: str, consequence: str
+    poll: Callable[[], Awaitable[None]], seconds: float, monitor: Monitor, part: str, consequence: str = ""
 ) -> None:
     """Call `poll` for ever. Whatever it raises is reported, and never ends the watch."""
     monitor.worked(part)
