@@ -106,6 +106,25 @@ async def test_discovery_finds_describes_and_calls(gateway, era):
     assert wrong.is_error and "`tool_id` (string, required)" in text_of(wrong)
 
 
+@pytest.mark.parametrize(
+    ("arguments", "tool_id", "parameters"),
+    [
+        ({"tool_id": "warehouse/query", "arguments": {"sql": "select 1"}, "more": 1}, "warehouse/query", ["/sql"]),
+        ({"tool_id": "warehouse/query", "arguments": '{"sql": "select 1"}'}, "warehouse/query", []),
+        ({"tool_id": "warehouse/hidden", "arguments": []}, None, []),
+        ({"tool_id": ["warehouse/query"]}, None, []),
+        ({}, None, []),
+    ],
+)
+async def test_a_malformed_call_tool_is_logged_as_refused(gateway, arguments, tool_id, parameters):
+    before = len(gateway.calls)
+    async with gateway.client("/teams/support/mcp") as client:
+        assert "call_tool takes `tool_id`" in text_of(await client.call_tool("call_tool", arguments))
+        assert (await client.call_tool("search_tools", {})).is_error
+    [line] = gateway.calls[before:]
+    assert (line["decision"], line["tool_id"], line["parameters"]) == ("refused", tool_id, parameters)
+
+
 async def test_a_refusal_names_the_parameter_and_no_value_is_kept_or_repeated(gateway, backend):
     secret = uuid.uuid4().hex * 2
     async with gateway.client("support/warehouse") as client:

@@ -3,7 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import anyio
 from anyio.abc import TaskGroup
@@ -79,6 +79,17 @@ class Forwarder:
             raise
         finally:
             self._record(call, record, time.perf_counter() - started)
+
+    def refuse(self, call: ToolCall, refusal: CallRefusal) -> JsonObject:
+        """Record a call that is malformed whatever tool it names, and return the result for the client."""
+        policy = self._watcher.policy
+        record = CallRecord(policy.catalog.digest, "refused")
+        if served := policy.served(call.caller, call.name):
+            record.tool_id, record.version = served.tool.tool_id, served.version.semver
+            with suppress(CallRefusal):
+                record.parameters = plan_for(policy, call, served.tool).parameters(call.arguments)
+        self._record(call, record, 0.0)
+        return tool_error(refusal.text)
 
     @contextmanager
     def slot(self, team_id: str, server_id: str | None = None) -> Iterator[None]:

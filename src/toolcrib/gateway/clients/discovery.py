@@ -56,8 +56,8 @@ DISCOVERY_TOOLS = {
 }
 
 
-def require_valid(name: str, arguments: JsonObject) -> None:
-    """Raises CallRefusal, with the tool's signature and none of the values, if the arguments do not fit."""
+def refusal_of(name: str, arguments: JsonObject) -> CallRefusal | None:
+    """A refusal, with the tool's signature and none of the values, if the arguments do not fit."""
     schema = DISCOVERY_TOOLS[name]["inputSchema"]
     # What is inside `arguments` is for the called tool's schema to judge.
     outer: JsonObject = {key: {} if isinstance(value, dict) else value for key, value in arguments.items()}
@@ -66,7 +66,8 @@ def require_valid(name: str, arguments: JsonObject) -> None:
             f"`{key}` ({each['type']}, {'required' if key in schema['required'] else 'optional'})"
             for key, each in schema["properties"].items()
         )
-        raise CallRefusal(f"{name} takes {' and '.join(wanted)}, within the limits in its schema, and nothing else")
+        return CallRefusal(f"{name} takes {' and '.join(wanted)}, within the limits in its schema, and nothing else")
+    return None
 
 
 def search_tools(policy: GatewayPolicy, caller: Caller, query: str, limit: int = _DEFAULT_RESULTS) -> JsonObject:

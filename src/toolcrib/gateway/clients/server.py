@@ -81,10 +81,14 @@ class GatewayServer(Server[Any]):
         if call.name not in discovery.DISCOVERY_TOOLS:
             call.name = ""  # no tool has this id, so it is denied and logged like any other unknown name
             return await self._forwarder.forward(call)
-        discovery.require_valid(call.name, arguments)
+        refusal = discovery.refusal_of(call.name, arguments)
         if call.name == "call_tool":
-            call.name, call.arguments = arguments["tool_id"], arguments.get("arguments", {})
-            return await self._forwarder.forward(call)
+            tool_id, inner = arguments.get("tool_id"), arguments.get("arguments")
+            call.name = tool_id if isinstance(tool_id, str) else ""
+            call.arguments = inner if isinstance(inner, dict) else {}
+            return self._forwarder.refuse(call, refusal) if refusal else await self._forwarder.forward(call)
+        if refusal:
+            raise refusal
         if call.name == "search_tools":
             with self._forwarder.slot(caller.team_id):
                 search = partial(discovery.search_tools, policy, caller, **arguments)
