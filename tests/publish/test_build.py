@@ -133,6 +133,18 @@ def test_the_allow_list_has_the_servers_in_service_each_once(full):
     ]
 
 
+def test_the_allow_list_has_each_environment_unless_there_is_a_gateway(repo):
+    places = {"eu": {"url": "https://eu.example.com/mcp"}, "same": {}, "dev": {"url": "${DEV_URL}"}}
+    repo.append("registry/servers/warehouse/server.yaml", f"environments: {json.dumps(places)}\n")
+    assert "will hide warehouse in dev:" in repo.run("build").err
+    urls = [entry["serverUrl"] for entry in built_json(repo, "managed-settings.json")["allowedMcpServers"]]
+    assert urls == ["https://warehouse.example.com/mcp", "${DEV_URL}", "https://eu.example.com/mcp"]
+    repo.append("registry/registry.yaml", "\ngateway: https://mcp.example.com\n")
+    assert built_json(repo, "managed-settings.json")["allowedMcpServers"] == [
+        {"serverUrl": "https://mcp.example.com/*"}
+    ]
+
+
 def test_build_says_which_server_the_allow_list_would_hide(full):
     assert "will hide" not in full.run("build").err
     add_server(full, "private", url="${PRIVATE_URL}")

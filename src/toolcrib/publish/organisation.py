@@ -7,7 +7,7 @@ from toolcrib.basics.dates import rfc3339
 from toolcrib.basics.json_values import canonical
 from toolcrib.basics.text import shorten
 from toolcrib.model.catalog import Catalog
-from toolcrib.model.entities import MCPServer
+from toolcrib.model.entities import MCPServer, in_environment
 from toolcrib.model.fields import JsonObject
 from toolcrib.model.secrets import REFERENCE
 from toolcrib.publish.encoding import File, indented
@@ -35,11 +35,12 @@ def organisation_files(catalog: Catalog) -> Iterator[File]:
 def export_omissions(catalog: Catalog) -> Iterator[str]:
     """A sentence for each remote server that the allow list or the official registry's format cannot describe."""
     for server in _remote(catalog):
-        if REFERENCE.match(server.url) and not catalog.gateway:
-            yield (
-                f"managed-settings.json will hide {server.server_id}: a `serverUrl` that starts with a variable "
-                "matches nothing. Write out the scheme and the host in its server.yaml."
-            )
+        for label, place in _places(server):
+            if REFERENCE.match(place.url) and not catalog.gateway:
+                yield (
+                    f"managed-settings.json will hide {label}: a `serverUrl` that starts with a variable "
+                    "matches nothing. Write out the scheme and the host in its server.yaml."
+                )
         if catalog.namespace and (reason := _why_unsupported(catalog.namespace, server)):
             yield f"{server.server_id} is left out of mcp-registry/: {reason}."
 
@@ -52,10 +53,20 @@ def _remote(catalog: Catalog) -> list[MCPServer]:
     return [server for server in _in_service(catalog) if server.transport != "stdio"]
 
 
+def _places(server: MCPServer) -> Iterator[tuple[str, MCPServer]]:
+    """The server at its own address and in each of its environments, with what to call it there."""
+    yield server.server_id, server
+    for name in sorted(server.environments):
+        if place := in_environment(server, name):
+            yield f"{server.server_id} in {name}", place
+
+
 def _allow_list(catalog: Catalog) -> list[JsonObject]:
     if catalog.gateway:
+        # No environment either: one may be a region of production, and so a way round the gateway.
         return [{"serverUrl": f"{catalog.gateway}/*"}]
-    return list({canonical(entry): entry for entry in map(_allow_list_entry, _in_service(catalog)) if entry}.values())
+    entries = (_allow_list_entry(place) for server in _in_service(catalog) for _, place in _places(server))
+    return list({canonical(entry): entry for entry in entries if entry}.values())
 
 
 def _allow_list_entry(server: MCPServer) -> JsonObject | None:
