@@ -112,6 +112,15 @@ def test_advice_says_who_has_no_grant_on_the_replacement(repo):
     assert "use warehouse/next)" in words(repo, "access", "analytics")
 
 
+def test_a_team_view_does_not_take_the_owners_hidden_grant_for_none(repo):
+    add_server(repo, "lake", owner_team="analytics", url="https://lake.example.com/mcp")
+    add_tool(repo, "lake/next", {"support": "invoke", "data": "invoke"})
+    repo.append(f"{TOOL_FOLDER}/tool.yaml", "deprecated: {reason: Slow., replaced_by: lake/next}\n")
+    assert repo.run("build").code == 0
+    text = words(repo, "show", TOOL, "--catalog", "dist/teams/support")
+    assert "use lake/next" in text and "may not invoke" not in text
+
+
 def test_no_team_of_a_disabled_tool_reads_as_served(repo):
     words(repo, "disable", TOOL)
     assert "not served: analytics, data, support" in words(repo, "show", TOOL)

@@ -124,7 +124,9 @@ def deprecation_of(catalog: Inventory, tool_id: str, number: str, teams: tuple[s
     if deprecation:
         sunset = min(filter(None, (deprecation.sunset, version.sunset)), default=None)
         successor, words = deprecation.replaced_by, deprecation.reason
-        caveat = _caveat_for_teams(catalog, successor, teams) if successor else None
+        # The owner chose the replacement, and another team's view lacks the owner's grant on it.
+        others = [team_id for team_id in teams if team_id != access.owner_team]
+        caveat = _caveat_for_teams(catalog, successor, others) if successor else None
         return Migration(tool_id, number, "tool-deprecated", None, successor, words, sunset, teams, caveat=caveat)
     if version.status == "deprecated":
         reason, newer = version.status_reason, _newer(catalog, tool_id, number)
