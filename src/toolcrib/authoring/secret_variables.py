@@ -22,6 +22,13 @@ _SHELL_WORD = re.compile(r"""((?:[^\s'"\\]|\\.|'[^']*'|"(?:[^"\\]|\\.)*")+)""")
 _UNESCAPED_PASSWORD = re.compile(r"://[^/?#@:\[\s]{0,200}:(?![0-9]+[/?#]|\$\{)[^/?#@\s]{1,200}[/?#]\S{0,500}@")
 _IDENTIFIER_NAME = re.compile(r"(?:^|_)(?:PUBLIC(?:_|$)|(?:IDS?|ARN|FINGERPRINT)$)")
 _ASSIGNED_ID = re.compile(r"(?:(?<![A-Za-z])(?i:id)|I[dD])=[\w-]+")
+_HEX_RUN = re.compile(r"(?<![A-Za-z0-9])(?:0x(?=[0-9a-fA-F]{64}))?[0-9a-fA-F]{32,}(?![A-Za-z0-9])")
+# The last word before a run of hexadecimal digits that names or pins something.
+_HEX_LABEL = re.compile(
+    r"(?:^|_)(?:SHA[0-9]*|MD5|HASH|DIGEST|CHECKSUM|COMMIT|REV|REVISION|REF|TAG|VERSION"
+    r"|ID|ACCOUNT|TENANT|ZONE|PROJECT|WORKSPACE|DATABASE|PAGE)S?$"
+)
+_COMMIT_LENGTH = 40
 _PATH = re.compile(r"(?:~|\.{0,2}|[A-Za-z]:|\$\{\w+\})[/\\]")
 
 
@@ -59,12 +66,12 @@ def with_texts(transport: str, texts: Mapping[Pointer, str]) -> JsonObject:
 
 def may_be_secret(name: str, text: str) -> bool:
     """Whether the value of a header, variable, flag or parameter is better kept out of the registry."""
-    words = variable_name(name)
+    words, has_key = variable_name(name), _has_generated_key(text) or _has_hex_key(name, text)
     return (
         is_secret_setting("password" if words.rpartition("_")[2] == "PW" else name, text)
         or holds_secret(re.sub(r'\\+"', '"', text))  # JSON inside a JSON string, as Smithery's installer writes
         or bool(_UNESCAPED_PASSWORD.search(text))
-        or (_has_generated_key(text) and not _IDENTIFIER_NAME.search(words) and not _PATH.match(text))
+        or (has_key and not _IDENTIFIER_NAME.search(words) and not _PATH.match(text))
     )
 
 
@@ -73,6 +80,17 @@ def _has_generated_key(text: str) -> bool:
     for run in re.findall(r"[A-Za-z0-9]{20,}", _ASSIGNED_ID.sub(" ", REFERENCE.sub(" ", text))):
         kinds = [(character.isdigit(), character.isupper()) for character in run]
         if len(set(kinds)) == 3 and sum(a != b for a, b in pairwise(kinds)) >= 0.45 * len(run):
+            return True
+    return False
+
+
+def _has_hex_key(name: str, text: str) -> bool:
+    """Whether it has a long hexadecimal number that nothing marks as a digest, a commit or an id."""
+    text = REFERENCE.sub(" ", text)
+    for found in _HEX_RUN.finditer(text):
+        run, before = found[0], text[max(found.start() - 100, 0) : found.start()]
+        is_commit = len(run) == _COMMIT_LENGTH and before.endswith(("@", "#", "/", ":"))
+        if not (run.isdigit() or run.isalpha() or is_commit or _HEX_LABEL.search(variable_name(name, before))):
             return True
     return False
 

@@ -238,6 +238,38 @@ def test_a_dry_run_and_an_unknown_owner_write_nothing(repo):
     assert (files(repo), dict(os.environ)) == (before, environment)
 
 
+HEX = "9f86d081884c7d659a2feaa0c55ad015"
+SHA1 = f"{HEX}a3bf4f1b"
+
+
+@pytest.mark.parametrize(
+    ("given", "written"),
+    [
+        ({"env": {"WEATHER": HEX}}, {"env": {"WEATHER": "${WEATHER}"}}),
+        ({"env": {"DD_APP": SHA1.upper()}}, {"env": {"DD_APP": "${DD_APP}"}}),
+        ({"env": {"WALLET": f"0x{HEX * 2}"}}, {"env": {"WALLET": "${WALLET}"}}),
+        ({"env": {"MAIL": f"{HEX}-us6"}}, {"env": {"MAIL": "${MAIL}"}}),
+        ({"args": ["serve", f"fc-{HEX}"]}, {"args": ["serve", "${NOTES_SECRET}"]}),
+        ({"args": [f"--weather={SHA1}"]}, {"args": ["--weather=${NOTES_WEATHER}"]}),
+        ({"url": URL, "headers": {"X-Acme": HEX}}, {"headers": {"X-Acme": "${NOTES_MCP_ACME}"}}),
+        ({"url": f"{URL}/{HEX}/mcp"}, {"url": f"{URL}/${{NOTES_MCP_TOKEN}}/mcp"}),
+        ({"url": f"{URL}?k={HEX}"}, {"url": f"{URL}?k=${{NOTES_MCP_K}}"}),
+    ],
+)
+def test_a_hexadecimal_key_is_replaced_under_any_name(repo, given, written):
+    result = ok(adopt(repo, {"notes": given if "url" in given else {"command": "notes"} | given}))
+    assert written.items() <= endpoint(repo).items() and HEX not in (result.out + result.err).lower()
+
+
+def test_digests_commits_and_ids_in_hexadecimal_are_kept(repo):
+    args = [f"notes@sha256:{HEX * 2}", f"git+https://example.com/notes@{SHA1}", f"github:acme/notes#{SHA1}"]
+    args += [f"https://example.com/acme/notes/{SHA1}/main.py", f"acme/notes:{SHA1}", "--rev", SHA1, f"--commit={SHA1}"]
+    args += [f"https://example.com/accounts/{HEX}/mcp", f"/var/cache/{HEX}", "--account-id", HEX, f"0x{SHA1}"]
+    env = {"CLOUDFLARE_ACCOUNT_ID": HEX, "NOTION_DATABASE": HEX, "GIT_SHA": SHA1, "checksum": HEX, "N": "1234" * 8}
+    ok(adopt(repo, {"notes": {"command": "notes", "args": args, "env": env}}))
+    assert endpoint(repo) == {"transport": "stdio", "command": "notes", "args": args, "env": env}
+
+
 def random_endpoint(rng, for_codex):
     """Codex has no SSE, and takes a variable only as a whole header or under its own name."""
     words = ["a", "two words", "é✓😀", 'q"uote', "it's", "C:\\dir\\new", "1", "true", "null", "#x", "// y", "{z}", "5$"]
