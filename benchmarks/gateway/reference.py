@@ -15,10 +15,10 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import anyio
-from mcp import Client, StdioServerParameters, types
+from mcp import types
 
 from benchmarks.gateway.support import free_port, listening, temporary_company, verdict
-from tests.gateway.support import ERAS, names, until
+from tests.gateway.support import ERAS, names
 
 # `everything` has no option for its address, and one of its tools prints its environment.
 ON_LOOPBACK = """
@@ -51,19 +51,6 @@ async def elicit(context, params):
 
 async def sample(context, params):
     return types.CreateMessageResult(role="assistant", model="none", content=types.TextContent(text="Grace"))
-
-
-async def list_as_able_client(node, everything):
-    program = StdioServerParameters(command=node, args=[str(everything), "stdio"])
-    async with Client(
-        program, mode="legacy", cache=None, elicitation_callback=elicit, sampling_callback=sample
-    ) as client:
-
-        async def has_questions():
-            return EVERYTHING[-1][0] in await names(client)
-
-        await until(has_questions)
-        return (await client.list_tools()).model_dump_json(by_alias=True, exclude_none=True)
 
 
 async def faults_of(gateway, server_id, era, calls, registered):
@@ -108,10 +95,6 @@ def main(modules, venv):
             calls[f"everything-{transport}"] = EVERYTHING
         for server_id in calls:
             company.run("import", server_id, "--live", "--allow-commands")
-        # `everything` lists the tools that ask questions only to a client that can answer, which `import` is not.
-        (saved := company.root / "tools.json").write_text(anyio.run(list_as_able_client, node, everything))
-        for transport in ("stdio", "http", "sse"):
-            company.run("import", f"everything-{transport}", "--from", saved)
         company.build()
         tools = json.loads((company.dist / "catalog.json").read_text())["tools"]
         gateway, failures = company.serve("--allow-commands"), {}

@@ -5,6 +5,7 @@ A plan is a JSON object:
   pages      in place of that, each result by its cursor; the first is under "first"
   stream     in place of that, results in turn, whatever the cursor; the last one for ever
   offers     its capabilities; by default, tools
+  able       more keys of the plan, for a client that declares every kind of elicitation and sampling
   endless    every page names a new one
   revision   the one revision that it speaks; by default 2025-06-18
   unknown    what a method that it does not know gets: "error" (the default), "silence" or "crash"
@@ -35,11 +36,22 @@ def reply(plan, request, seen):
     method = request.get("method")
     if "id" not in request or method in (None, plan.get("silent")):
         return None
+    if _is_able(plan, request):
+        plan = plan | plan.get("able", {})
     if method == "tools/list" and "raw" in plan:
         return plan["raw"].replace("@ID@", json.dumps(request["id"]))
     outcome = _outcome(plan, method, request.get("params") or {})
     text = outcome and json.dumps({"jsonrpc": "2.0", "id": request["id"], **outcome})
     return text and text.replace("@SEEN@", json.dumps(seen)[1:-1])
+
+
+def _is_able(plan, request):
+    """Whether the client declares them, in this request or in the last one that had capabilities."""
+    params = request.get("params") or {}
+    declared = params.get("capabilities", params.get("_meta", {}).get("io.modelcontextprotocol/clientCapabilities"))
+    if declared is not None:
+        plan["is_able"] = declared == {"elicitation": {"form": {}, "url": {}}, "sampling": {"tools": {}}}
+    return plan.get("is_able")
 
 
 def _outcome(plan, method, params):

@@ -34,7 +34,8 @@ def test_client_credentials_go_to_the_named_issuer_alone(fleet, issuer, transpor
     assert fleet.import_live().code == 0
     assert fleet.probe_one("--slow", "8") == ("healthy", None)
     assert fleet.ask("drift").findings() == []
-    assert issuer.grants == 3 * [
+    # One for the probe, and one each time that `import` and `drift` ask, which is twice.
+    assert issuer.grants == 5 * [
         {"grant_type": "client_credentials", "scope": "tools", "resource": server.url(transport)}
     ]
     assert other.requests == []

@@ -57,6 +57,31 @@ def test_a_list_ends_where_its_page_repeats(fleet, transport, cursor):
     assert (result.code, fleet.tool_names()) == (0, ["a", "b"])
 
 
+@every_transport
+@pytest.mark.parametrize("revision", ["2025-11-25", CURRENT])
+def test_tools_that_only_some_clients_get_are_all_listed(fleet, transport, revision):
+    able = {"tools": [tool("both"), tool("asks")]}
+    fleet.add(transport, {"revision": revision, "tools": [tool("both"), tool("fallback")], "able": able})
+    assert fleet.ask("tools", "svc").json["tools"] == [tool("both"), tool("fallback"), tool("asks")]
+    assert (fleet.import_live().code, fleet.tool_names()) == (0, ["asks", "both", "fallback"])
+    assert fleet.ask("drift").findings() == []
+
+
+def test_a_registry_of_the_plain_list_still_passes(fleet):
+    plan = {"tools": [tool("a")]}
+    fleet.add("http", plan)
+    assert fleet.import_live().code == 0
+    fleet.repo.append("registry/registry.yaml", "policy: {rules: {drift-unregistered: error}}\n")
+    plan["able"] = {"tools": [tool("a", inputSchema={"type": "object", "required": ["x"]}), tool("asks")]}
+    result = fleet.ask("drift")
+    assert (result.code, result.rules("warning")) == (0, ["drift-unregistered"])
+    assert "svc lists other schemas for `a`" in result.err
+    plan["able"] = {"errors": {"initialize": "Unrecognized field"}}
+    result = fleet.ask("drift")
+    assert (result.code, result.findings()) == (0, []) and "Unrecognized field" in result.err
+    assert "warnings" not in fleet.ask("probe").json
+
+
 def test_one_cursor_may_name_every_page(fleet):
     fleet.add("http", {"stream": [{"tools": [tool(name)], "nextCursor": "next"} for name in "abc"]})
     assert (fleet.import_live().code, fleet.tool_names()) == (0, ["a", "b", "c"])

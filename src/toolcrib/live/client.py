@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from toolcrib.basics.json_values import Json
-from toolcrib.live.answers import Answer
+from toolcrib.live.answers import Answer, merge_answers
 from toolcrib.model.entities import MCPServer
 from toolcrib.model.errors import ToolcribError
 
@@ -39,9 +39,14 @@ def ask_servers(
     *,
     allow_commands: bool,
     timeout: float,
+    is_probe: bool = False,
     on_answer: Callable[[Answer], None] = lambda answer: None,
 ) -> list[Answer]:
-    """Ask the servers concurrently, each within `timeout` seconds. Answers keep the order, less skipped servers."""
+    """Ask the servers concurrently, each within `timeout` seconds. Answers keep the order, less skipped servers.
+
+    A list may depend on what the client declares. So, except in a probe, each server that answers is asked again
+    as a client that takes its questions.
+    """
     allowed = [server for server in servers if not why_skipped(server, allow_commands)]
     if not allowed:
         return []
@@ -49,7 +54,12 @@ def ask_servers(
         from toolcrib.live.concurrent import ask_all
     except ImportError as error:
         raise missing_extra("asking a running server") from error
-    return ask_all(allowed, timeout, on_answer)
+    plain = ask_all(allowed, timeout, False, on_answer)
+    if is_probe:
+        return plain
+    again = [server for server, answer in zip(allowed, plain, strict=True) if not answer.failure]
+    second = {answer.server_id: answer for answer in ask_all(again, timeout, True, lambda answer: None)}
+    return [answer if answer.failure else merge_answers(answer, second[answer.server_id]) for answer in plain]
 
 
 def missing_extra(job: str) -> ToolcribError:

@@ -29,11 +29,11 @@ class _StartLimiter:
     def __init__(self, slots: int, hold_seconds: float) -> None:
         self._slots, self._hold_seconds = anyio.Semaphore(slots), hold_seconds
 
-    async def ask(self, server: MCPServer, timeout: float) -> Answer:
+    async def ask(self, server: MCPServer, timeout: float, takes_questions: bool) -> Answer:
         await self._slots.acquire()
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(self._hold_slot)
-            answer = await ask(server, timeout)
+            answer = await ask(server, timeout, takes_questions)
             tasks.cancel_scope.cancel()
         return answer
 
@@ -46,7 +46,9 @@ class _StartLimiter:
             self._slots.release()
 
 
-def ask_all(servers: Sequence[MCPServer], timeout: float, on_answer: Callable[[Answer], None]) -> list[Answer]:
+def ask_all(
+    servers: Sequence[MCPServer], timeout: float, takes_questions: bool, on_answer: Callable[[Answer], None]
+) -> list[Answer]:
     answers: dict[str, Answer] = {}
     signals: list[int] = []
 
@@ -62,7 +64,7 @@ def ask_all(servers: Sequence[MCPServer], timeout: float, on_answer: Callable[[A
         async def ask_one(server: MCPServer) -> None:
             async with open_connections:
                 limiter = programs if server.transport == "stdio" else addresses
-                answers[server.server_id] = await limiter.ask(server, timeout)
+                answers[server.server_id] = await limiter.ask(server, timeout, takes_questions)
             on_answer(answers[server.server_id])
 
         with anyio.CancelScope() as scope, _deferring_signals(scope, signals):

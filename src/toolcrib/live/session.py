@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import anyio
 from mcp import Client
 from mcp.shared.exceptions import ConnectionClosedError, MCPError
-from mcp.types import PARSE_ERROR, Implementation
+from mcp.types import INVALID_REQUEST, PARSE_ERROR, ErrorData, Implementation, SamplingCapability
 from mcp.types.version import LATEST_HANDSHAKE_VERSION
 
 from toolcrib.basics.json_values import Json
@@ -36,7 +36,20 @@ class _Listing(NamedTuple):
     warnings: tuple[Failure, ...]
 
 
-async def ask(server: MCPServer, timeout: float) -> Answer:
+async def _decline(context: object, params: object) -> ErrorData:
+    return ErrorData(code=INVALID_REQUEST, message="A question can be asked only during a call")
+
+
+# Every capability that the gateway passes on from its clients.
+_QUESTIONS: dict[str, Any] = {
+    "elicitation_callback": _decline,
+    "sampling_callback": _decline,
+    "sampling_capabilities": SamplingCapability.model_validate({"tools": {}}),
+}
+
+
+async def ask(server: MCPServer, timeout: float, takes_questions: bool) -> Answer:
+    """Ask as a client that declares no capability or, with `takes_questions`, elicitation and sampling."""
     asked = Answer(server.server_id, datetime.now(UTC))
     try:
         target = expand_variables(server, os.environ)
@@ -46,7 +59,7 @@ async def ask(server: MCPServer, timeout: float) -> Answer:
     failed = []
     for mode in _MODES[server.transport]:
         attempt = Attempt(mask, anyio.CancelScope(deadline=deadline))
-        if listing := await _list_tools(target, mode, attempt):
+        if listing := await _list_tools(target, mode, takes_questions, attempt):
             return replace(
                 asked, tools=listing.tools, seconds=listing.seconds, warnings=listing.warnings, connected=True
             )
@@ -60,7 +73,7 @@ async def ask(server: MCPServer, timeout: float) -> Answer:
     return max(failed, key=lambda answer: answer.connected)
 
 
-async def _list_tools(server: MCPServer, mode: str, attempt: Attempt) -> _Listing | None:
+async def _list_tools(server: MCPServer, mode: str, takes_questions: bool, attempt: Attempt) -> _Listing | None:
     """Connect and list. On failure it returns None, with the cause in `attempt`."""
     listing, revision = None, None
     pages: list[dict[str, Json]] = []
@@ -78,10 +91,11 @@ async def _list_tools(server: MCPServer, mode: str, attempt: Attempt) -> _Listin
         return pages.pop()
 
     transport = (stdio_transport if server.transport == "stdio" else web_transport)(server, attempt)
+    declared = _QUESTIONS if takes_questions else {}
     with attempt.scope:
         try:
             async with Client(
-                transport, mode=mode, cache=None, client_info=_IDENTITY, middleware=[keep_page]
+                transport, mode=mode, cache=None, client_info=_IDENTITY, middleware=[keep_page], **declared
             ) as client:
                 attempt.connected, revision = True, client.protocol_version
                 # Starting a program says more about this machine than about the server.

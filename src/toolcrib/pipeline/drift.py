@@ -2,10 +2,11 @@
 
 import shlex
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from toolcrib.basics.json_values import Pointer
-from toolcrib.live.answers import Answer
+from toolcrib.live.answers import TO_ABLE_CLIENTS, Answer
 from toolcrib.live.client import why_skipped
 from toolcrib.model.entities import MCPServer
 from toolcrib.model.findings import Finding
@@ -70,4 +71,9 @@ def _check_answer(
             message = f"{server.server_id} gave a list that cannot be used: {error.reason}"
             yield entry.finding("server-unreachable", at, message, error.hint)
             return
-        yield from check_drift(loaded.snapshot, server.server_id, tools, import_command)
+        conditional = {f"{server.server_id}/{name}" for name in answer.conditional}
+        for finding in check_drift(loaded.snapshot, server.server_id, tools, import_command):
+            # A list that was saved from a plain client lacks these, and a registry made from it is not at fault.
+            is_excused = finding.rule == "drift-unregistered" and finding.subject in conditional
+            note = f"it is listed only to {TO_ABLE_CLIENTS}"
+            yield replace(finding, advisory=True, notes=(note,)) if is_excused else finding

@@ -61,7 +61,7 @@ def warn(answer: Answer) -> None:
 
 
 def ask_with_progress(
-    servers: Sequence[MCPServer], allow_commands: bool, timeout: float, *, warns: bool = True
+    servers: Sequence[MCPServer], allow_commands: bool, timeout: float, *, is_probe: bool = False, warns: bool = True
 ) -> list[Answer]:
     count = sum(not why_skipped(server, allow_commands) for server in servers)
     hidden = not (count and sys.stderr.isatty())
@@ -69,7 +69,11 @@ def ask_with_progress(
         range(count), label="Asking", show_pos=True, show_eta=False, file=sys.stderr, hidden=hidden
     ) as bar:
         answers = ask_servers(
-            servers, allow_commands=allow_commands, timeout=timeout, on_answer=lambda _: bar.update(1)
+            servers,
+            allow_commands=allow_commands,
+            timeout=timeout,
+            is_probe=is_probe,
+            on_answer=lambda _: bar.update(1),
         )
     for answer in answers if warns else ():
         warn(answer)

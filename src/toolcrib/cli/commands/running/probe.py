@@ -76,7 +76,9 @@ def probe(
     if store.exists():
         with reading(store):  # refuse a file that is no health store before contacting any server
             pass
-    answers = ask_with_progress(servers, allow_commands, timeout.total_seconds(), warns=output_format != "json")
+    answers = ask_with_progress(
+        servers, allow_commands, timeout.total_seconds(), is_probe=True, warns=output_format != "json"
+    )
     records = [record_of(answer, slow.total_seconds(), environment) for answer in answers]
     with writing(store, environment) as opened:
         if keep:
