@@ -2,6 +2,7 @@
 
 import functools
 import json
+import re
 import shutil
 import threading
 import time
@@ -188,6 +189,15 @@ async def test_keys_rotate_without_a_restart(shared, gateway):
     assert gateway.post(PATH, KEY.token()).status_code == 200
     assert gateway.health()["status"] == "ok"
     await until(lambda: gateway.health()["failing"] == [])
+
+
+def test_a_key_that_cannot_be_used_is_named(shared, gateway, company):
+    nulls, mistyped, cut, encrypting = keys = [SigningKey(name) for name in "abcd"]
+    nulls.public |= {"use": None, "alg": None}
+    mistyped.public["use"], cut.public["x"], encrypting.public["use"] = "Sig", cut.public["x"][:-4], "enc"
+    served = company.serve(*token_options(company.root / "jwks.json", *keys), catalog=shared.dist)
+    assert [served.post(PATH, key.token()).status_code for key in keys] == [200, 401, 401, 401]
+    assert re.findall(r"warning: key (\d) of \S+ is not used", served.stderr) == ["2", "3"]
 
 
 def test_behind_a_proxy_with_nested_groups(shared, gateway, company):

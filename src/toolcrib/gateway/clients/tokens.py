@@ -24,6 +24,7 @@ from toolcrib.source.published.web import WebAddress
 
 # With a symmetric algorithm, whoever can verify a token can also make one.
 ALGORITHMS = ("RS256", "RS384", "RS512", "PS256", "PS384", "PS512", "ES256", "ES384", "ES512", "EdDSA")
+_PRIVATE_MEMBERS = ("d", "p", "q", "dp", "dq", "qi")
 _MAX_JWKS_BYTES = 2**20
 _FILE_POLL_SECONDS, _URL_POLL_SECONDS = 1.0, 60.0
 _FETCH_SECONDS = 5.0
@@ -59,7 +60,7 @@ class TokenVerifier:
         self._settings, self._monitor = settings, monitor
         self._address = _jwks_address(settings.jwks)
         self._fetched: Fetched = self._address.fetch(_MAX_JWKS_BYTES)
-        self._keys = _signing_keys(self._fetched.content, str(self._address))
+        self._keys = _signing_keys(self._fetched.content, str(self._address), monitor)
         if not self._keys:
             raise _no_keys(str(self._address))
         self._verified: dict[str, Bearer] = {}  # by token: a signature costs more than all the rest of a decision
@@ -130,7 +131,7 @@ class TokenVerifier:
             fetched = await in_thread(lambda: self._address.fetch(_MAX_JWKS_BYTES, self._fetched))
             if fetched.content != self._fetched.content:
                 # A set with no key in it withdraws them all.
-                self._keys = _signing_keys(fetched.content, str(self._address))
+                self._keys = _signing_keys(fetched.content, str(self._address), self._monitor)
                 self._verified.clear()
         except ToolcribError as error:
             consequence = "the last good keys stay in force" if self._keys else "every token is refused"
@@ -150,19 +151,30 @@ def _jwks_address(location: str) -> Address:
     raise ToolcribError("--jwks is not an https:// URL, so anybody on the way could add a key", "give one, or a file")
 
 
-def _signing_keys(content: bytes, name: str) -> list[_Key]:
-    """The asymmetric keys for signatures. A set may hold others, which are passed over."""
+def _signing_keys(content: bytes, name: str, monitor: Monitor) -> list[_Key]:
+    """The asymmetric keys for signatures. Those for encryption are passed over, and any other with a warning."""
     document = parse_json(content, name)
     if not isinstance(document, dict) or not isinstance(document.get("keys"), list):
         raise _no_keys(name)
     keys = []
-    for entry in document["keys"]:
-        if isinstance(entry, dict) and entry.get("kty") != "oct" and entry.get("use", "sig") == "sig":
-            algorithms = tuple(each for each in ALGORITHMS if entry.get("alg", each) == each)
-            public = {key: value for key, value in entry.items() if key not in ("d", "p", "q", "dp", "dq", "qi")}
-            with suppress(jwt.PyJWTError, TypeError, ValueError, KeyError):
-                keys += [_Key(entry.get("kid"), algorithms, jwt.PyJWK(public))] if algorithms else []
+    for number, entry in enumerate(document["keys"], 1):
+        members = entry if isinstance(entry, dict) else {}
+        if key := _signing_key(members):
+            keys.append(key)
+        elif members.get("use") != "enc":
+            why = "its `kty`, `use`, `alg` or numbers are not those of an RSA, EC or EdDSA signing key"
+            monitor.log(f"warning: key {number} of {name} is not used: {why}")
     return keys
+
+
+def _signing_key(entry: dict[str, Json]) -> _Key | None:
+    # Some issuers write null for a member that a key lacks.
+    public = {key: value for key, value in entry.items() if value is not None and key not in _PRIVATE_MEMBERS}
+    algorithms = tuple(each for each in ALGORITHMS if public.get("alg", each) == each)
+    if algorithms and public.get("kty") != "oct" and public.get("use", "sig") == "sig":
+        with suppress(jwt.PyJWTError, TypeError, ValueError, KeyError):
+            return _Key(public.get("kid"), algorithms, jwt.PyJWK(public))
+    return None
 
 
 def _no_keys(name: str) -> ToolcribError:
