@@ -101,6 +101,14 @@ def test_a_candidate_is_asked_instead_of_the_registered_server_and_gets_none_of_
         assert run(*drift, *wrong, cwd=elsewhere).code == 2
 
 
+@pytest.mark.parametrize("empty", [("--url", ""), ("--command", ""), ("--command", " ")])
+def test_an_empty_candidate_is_not_taken_for_the_registered_server(fleet, empty):
+    own = fleet.add("http", {})
+    for command in ("drift", "tools"):
+        result = fleet.repo.run(command, "svc", *empty)
+        assert (result.code, own.requests) == (2, []) and f"{empty[0]} is empty" in result.err
+
+
 def test_the_documented_steps_run(fleet, elsewhere):
     fleet.add("http", {"tools": [tool("a")]}, "orders")
     assert fleet.import_live("orders").code == fleet.repo.run("build").code == 0

@@ -28,6 +28,10 @@ def candidate_options(command: Callable[..., Any]) -> Callable[..., Any]:
             **{key: arguments.pop(key) for key in ("url", "command", "transport", "headers", "env")}
         )
         given = options.given().keys()
+        for key in ("url", "command"):
+            # As from a variable that CI did not set. The registered server would be asked in the build's place.
+            if getattr(options, key) is not None and key not in given:
+                raise click.UsageError(f"--{key} is empty")
         if given and ("url" in given) == ("command" in given):
             raise click.UsageError("give either --url or --command; --transport, --header and --env go with those")
         return command(candidate=options if given else None, **arguments)
