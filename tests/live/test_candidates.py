@@ -109,6 +109,14 @@ def test_an_empty_candidate_is_not_taken_for_the_registered_server(fleet, empty)
         assert (result.code, own.requests) == (2, []) and f"{empty[0]} is empty" in result.err
 
 
+def test_a_teams_view_is_said_to_check_only_that_team(repo):
+    assert repo.run("build").code == 0
+    repo.write("tools.json", {"tools": []})
+    for catalog, warns in (("dist", False), ("dist/teams/support", True)):
+        result = repo.run("drift", "warehouse", "--from", "tools.json", "--catalog", catalog)
+        assert ("view of the team support" in result.err) == warns
+
+
 def test_the_documented_steps_run(fleet, elsewhere):
     fleet.add("http", {"tools": [tool("a")]}, "orders")
     assert fleet.import_live("orders").code == fleet.repo.run("build").code == 0

@@ -7,15 +7,16 @@ from toolcrib.gateway.monitor import Monitor
 from toolcrib.gateway.policy.endpoints import Endpoint
 from toolcrib.gateway.policy.policy import GatewayPolicy
 from toolcrib.gateway.settings import GatewaySettings
-from toolcrib.model.catalog import Catalog, look_up
+from toolcrib.model.catalog import look_up
 from toolcrib.model.errors import ToolcribError
 from toolcrib.source.published.addresses import Address
+from toolcrib.source.published.reader import team_viewing
 
 
 def check_settings(settings: GatewaySettings, policy: GatewayPolicy, address: Address, monitor: Monitor) -> None:
     """Raises ToolcribError for what cannot work, and warns of what a later catalog could put right."""
     catalog, endpoint = policy.catalog, settings.serves
-    viewer = _team_viewing(catalog, address)
+    viewer = team_viewing(catalog, address)
     if viewer and not (isinstance(endpoint, Endpoint) and endpoint.team_id == viewer):
         hint = f"serve it over stdio with `--team {viewer}`, or give the whole catalog"
         raise ToolcribError(f"{address} is the view of the team {viewer}, and lacks what the others have", hint)
@@ -38,12 +39,3 @@ def check_settings(settings: GatewaySettings, policy: GatewayPolicy, address: Ad
         monitor.log("warning: without --state, a restart takes an older catalog, until that expires")
     if settings.tokens and not any(policy.index.identities.values()):
         monitor.log("warning: no team has an `identity`, so every token will be refused")
-
-
-def _team_viewing(catalog: Catalog, address: Address) -> str | None:
-    """A view has the form of any catalog. It is known by where `build` puts it, and by holding one team's grants."""
-    match address.parts[-3:]:
-        case ("teams", team_id, _) if any(team.team_id == team_id for team in catalog.teams):
-            is_view = not catalog.bindings and all(grant.team_id == team_id for grant in catalog.access)
-            return team_id if is_view else None
-    return None

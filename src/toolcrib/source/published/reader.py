@@ -109,3 +109,15 @@ class CatalogReader:
 def read_catalog(location: str | os.PathLike[str], allowed_signers: Path | None = None) -> Catalog:
     """The catalog in a file, in a folder or at a URL; `-` is standard input."""
     return CatalogReader(location, allowed_signers=allowed_signers).read().catalog
+
+
+def team_viewing(catalog: Catalog, address: Address) -> str | None:
+    """The team whose view this is, if it is one.
+
+    A view has the form of any catalog. It is known by where `build` puts it, and by holding one team's grants.
+    """
+    match address.parts[-3:]:
+        case ("teams", team_id, _) if any(team.team_id == team_id for team in catalog.teams):
+            is_view = not catalog.bindings and all(grant.team_id == team_id for grant in catalog.access)
+            return team_id if is_view else None
+    return None

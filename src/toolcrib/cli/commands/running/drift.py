@@ -18,13 +18,13 @@ from toolcrib.cli.options.live import (
     servers_argument,
     timeout_option,
 )
-from toolcrib.cli.output import print_error
+from toolcrib.cli.output import print_error, stderr
 from toolcrib.pipeline.catalogs import require_consistent
 from toolcrib.pipeline.drift import drift_from_answers, drift_from_file
 from toolcrib.pipeline.published import loaded_from_catalog
 from toolcrib.source.loading.loader import Loaded, load
 from toolcrib.source.location import locate_registry
-from toolcrib.source.published.reader import CatalogReader
+from toolcrib.source.published.reader import CatalogReader, team_viewing
 
 
 @click.command()
@@ -117,5 +117,8 @@ def _compared_with(registry: Path | None, published: str | None, signers: Path |
     if published == str(file) == "-":
         raise click.UsageError("only one of --catalog and --from can be standard input")
     reader = CatalogReader(published, allowed_signers=signers)
+    catalog = reader.read().catalog
+    if viewer := team_viewing(catalog, reader.address):
+        stderr(f"warning: this is the view of the team {viewer}, so no other team's tools or versions are checked")
     # With no file of the registry's to point at, the saved list is where a reader would look.
-    return loaded_from_catalog(reader.read().catalog, str(file or reader.address))
+    return loaded_from_catalog(catalog, str(file or reader.address))
