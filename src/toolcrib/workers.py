@@ -2,6 +2,7 @@
 
 import errno
 import gc
+import math
 import os
 import signal
 import sys
@@ -18,7 +19,7 @@ Result = TypeVar("Result")
 
 FEWEST_JOBS = 200  # below this, starting the workers costs more than they save
 _MOST_CORES = 4
-_FEWEST_BATCHES = 50  # so that no core is left with much to do at the end
+_BATCHES = 50  # so that no core is left with much to do at the end
 _LARGEST_BATCH = 100
 
 _work: Callable[[Any], Any]  # in a worker, what it does with a batch
@@ -36,7 +37,7 @@ def in_background(work: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterato
     from mmap import mmap
     from multiprocessing import get_context
 
-    size = min(len(jobs) // _FEWEST_BATCHES, _LARGEST_BATCH)
+    size = min(math.ceil(len(jobs) / _BATCHES), _LARGEST_BATCH)
     batches = [jobs[start : start + size] for start in range(0, len(jobs), size)]
     # A flag for each batch, shared with the workers. Cancelling its future instead would, in Python 3.11,
     # crash the pool's own thread once a worker dies.

@@ -43,13 +43,13 @@ def test_a_command_compares_each_pair_once(repo, monkeypatch, command):
     repo.add_version("1.1.0", 600)
     repo.add_version("2.0.0", 100)
     repo.add_version("3.0.0", 50, current=True)
-    compared, compare = [], comparison.compare
+    compared, compare = [], comparison._changes  # what `compare` and `compare_valid` share
 
-    def recording(old, new, **options):
+    def recording(old, new, *options):
         compared.append(tuple(schema["properties"]["limit"]["maximum"] for schema in (old, new)))
-        return compare(old, new, **options)
+        return compare(old, new, *options)
 
-    monkeypatch.setattr(comparison, "compare", recording)
+    monkeypatch.setattr(comparison, "_changes", recording)
     repo.run(*command)
     assert {(500, 600), (600, 100), (100, 50)} < set(compared)
     assert len(compared) == len(set(compared))
